@@ -3,6 +3,7 @@ import type { Exchange } from "@/lib/analysis/read/exchange";
 import { getTraits } from "@/lib/analysis/read/message-traits";
 import { getOrCreate } from "@/lib/base/maps";
 import { wasChatShaped } from "@/lib/log/format-traits";
+import { hasCaveat } from "@/lib/log/log";
 import { collectClues, detectSender, MANIFESTS, type Sender } from "@/lib/recipes/frameworks";
 import type { Quirks } from "@/lib/recipes/quirks";
 import type { Dialect } from "./snippet";
@@ -42,7 +43,9 @@ function describeClient(exchange: Exchange): Client {
   // If both sides of a gateway are logged, the upstream record has the gateway's user agent.
   const sent = exchange.sentByClient ?? exchange;
   const clues = collectClues(sent.logged, sent.params);
-  const { framework, language } = detectSender(clues);
+  // A framework's own span names the framework, where the nearer record of an SDK's tracer does not.
+  const ownSpan = exchange.others.find(({ logged }) => logged.format in MANIFESTS && hasCaveat(logged, "translated"));
+  const { framework, language } = detectSender(ownSpan ? collectClues(ownSpan.logged, ownSpan.params) : clues);
   const manifest = framework && MANIFESTS[framework];
   return {
     framework,

@@ -74,11 +74,16 @@ const CLIENT_OPTIONS = String.raw`(?:extra_|default_)?(?:headers|query)|extra_bo
 /** How the names of a gateway's credentials end, as in `azure_ad_token` or `client_secret`. */
 const SECRET_ENDINGS =
   "(?:api|access|secret|private)[_-]?key|(?:access|ad|api|auth|authorization|bearer|session)[_-]?token|secret|password|credentials?";
+/** What OpenAI's chat shape has in place of `metadata.user_id`. */
+const USER_IDS = "user|safety_identifier";
 
 const CLIENT_OPTION = new RegExp(`^(?:${CLIENT_OPTIONS})$`, "i");
-const SECRET_NAME = new RegExp(`(?:${SECRET_ENDINGS}|^token|^headers)$`, "i");
+const SECRET_NAME = new RegExp(`(?:${SECRET_ENDINGS}|^(?:token|headers|${USER_IDS}))$`, "i");
 /** Matches at a key's closing quote and looks behind, which is several times faster than trying the names at every character. */
-const SECRET_SETTING_IN_JSON = new RegExp(`"(?=\\s*:)(?<=(?:"(?:${CLIENT_OPTIONS}|token|mcp_servers)|${SECRET_ENDINGS})")`, "i");
+const SECRET_SETTING_IN_JSON = new RegExp(
+  `"(?=\\s*:)(?<=(?:"(?:${CLIENT_OPTIONS}|${USER_IDS}|token|mcp_servers)|${SECRET_ENDINGS})")`,
+  "i",
+);
 
 /** The members of a body that hold further settings. LiteLLM's proxy takes whole deployments, with their keys, in the last four. */
 const NESTED_SETTINGS = [

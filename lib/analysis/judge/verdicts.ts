@@ -229,9 +229,9 @@ export class Judge {
     const producingModel = origin.isProducer ? this.getModel(origin.exchange) : null;
     const mayHideEdit = parts.includes("hidden") || [origin.exchange, exchange].some(({ logged }) => hasCaveat(logged, "lossy"));
 
-    if (!differs && (judged.signatureProblem || !origin.isProducer || mayHideEdit)) return "unknown";
+    if (!differs && (judged.signatureProblem || !origin.isProducer)) return "unknown";
     if (!canRead(this.models, readingModel, producingModel)) return "model_mismatch";
-    if (!differs) return "valid";
+    if (!differs) return mayHideEdit ? "unknown" : "valid";
     const bothVerify =
       hasPrefixCheck(getModelRules(this.models, readingModel)) && hasPrefixCheck(getModelRules(this.models, producingModel));
     // Another vendor's unsigned block has nothing to verify, but a target model would have signed it.

@@ -123,7 +123,7 @@ test("each word of the rules, in each place that a rule looks at", () => {
 
 const secret = fc.constantFrom(...SECRETS);
 const STRUCTURE = ["metadata", "extra_body", "additionalModelRequestFields", "mcp_servers", "user_id", "authorization_token"];
-const CHAT_STRUCTURE = ["image_url", "fallbacks", "user_config", "headers"];
+const CHAT_STRUCTURE = ["image_url", "fallbacks", "user_config", "headers", "user"];
 const key = fc.constantFrom(
   ...NAMES,
   ...CHAT_STRUCTURE,

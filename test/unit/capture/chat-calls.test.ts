@@ -71,6 +71,7 @@ test("no credential of the gateway's is logged, and the model's words stay as th
     model: MODEL,
     messages: [{ role: "user", content: [{ type: "image_url", image_url: { url: "https://f.example/a.png?sig=c4nary" } }] }],
     tools: [{ type: "mcp", server_url: "https://mcp.example/?key=c4nary", headers: { "x-own": "c4nary" } }],
+    user: "c4nary@example.com",
     fallbacks: [{ model: "other", api_key: "c4nary" }],
     user_config: { model_list: [{ litellm_params: { api_key: "c4nary" } }] },
   };

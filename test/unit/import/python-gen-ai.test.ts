@@ -336,6 +336,7 @@ describe("pydantic-ai", () => {
     expect([report.status, report.requests.length, report.cost.outputTokens]).toEqual([status, 3, 3000]);
     const failed = await trace(agent.edit(changeDate).fail(bound("messages.1.content.0")), both);
     expect([failed.causes, failed.report.requests.length]).toEqual([["system_changed"], 4]);
+    expect(JSON.stringify(failed.report.findings)).toContain('"framework":"pydantic-ai"');
   });
 });
 

@@ -21,6 +21,10 @@ const RUNS = {
     agent()
       .edit((body) => (body.messages[3].content[0].signature += "x"))
       .turn(),
+  "a switch to a model that cannot read the thinking": () =>
+    agent()
+      .edit((body) => (body.model = "claude-sonnet-4-5"))
+      .turn(),
   "a 400": () => agent().edit(changeDate).fail(bound("messages.1.content.0")),
   "bytes, which are not logged": () => {
     const run = agent().turn({ content: [{ type: "redacted_thinking", data: "c2VjcmV0IHRob3VnaHRz" }, text("Show me.")] });

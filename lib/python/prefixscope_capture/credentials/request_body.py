@@ -34,7 +34,7 @@ _CLIENT_OPTION = re.compile(
 # How the names of a gateway's credentials end, as in `azure_ad_token` or `client_secret`.
 _SECRET_NAME = re.compile(
     r"(?:(?:api|access|secret|private)[_-]?key|(?:access|ad|api|auth|authorization|bearer|session)[_-]?token"
-    r"|secret|password|credentials?|^token|^headers)\Z",
+    r"|secret|password|credentials?|^(?:token|headers|user|safety_identifier))\Z",
     re.ASCII | re.IGNORECASE,
 )
 # Starts at the underscore, since a pattern that starts with a quotation mark would stop far more often.
