@@ -23,8 +23,8 @@ const LIMITATIONS: [applies: Applies, missing: string, consequence: string][] = 
   ],
   [
     matchCaveat("translated"),
-    "The request is rebuilt from a trace, as it was before the framework or the SDK converted it for the API",
-    "an edit made in that conversion or by a gateway cannot be seen. `prefixscope record` logs what is sent",
+    "The request is rebuilt from a trace",
+    "an edit that the framework, the SDK or a gateway made on the way to the API cannot be seen. `prefixscope record` logs what is sent",
   ],
   [
     matchCaveat("signatures"),

@@ -53,7 +53,11 @@ export type FormatId = keyof typeof FORMAT_TRAITS;
 export const CHAT_SHAPE_FORMAT: FormatId = "chat-shape";
 
 /** Whether the client sent the request in OpenAI's chat shape. What is stored is then the import's translation of it. */
-export const wasChatShaped = ({ logged }: { logged: { format: string } }): boolean => logged.format === CHAT_SHAPE_FORMAT;
+export function wasChatShaped({ logged }: { logged: { format: string; caveats?: readonly string[] } }): boolean {
+  // LiteLLM's spans keep their own format in both shapes, and remove thinking only from the chat shape.
+  if (logged.format === "litellm-spans") return logged.caveats?.includes("thinking_removed") ?? false;
+  return logged.format === CHAT_SHAPE_FORMAT;
+}
 
 const TRAITS_BY_ID = new Map<string, FormatTraits>(Object.entries(FORMAT_TRAITS));
 

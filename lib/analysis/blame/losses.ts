@@ -1,4 +1,5 @@
 import { getOrCreate } from "@/lib/base/maps";
+import { wasChatShaped } from "@/lib/log/format-traits";
 import { hasCaveat } from "@/lib/log/log";
 import { formatBlockPath } from "@/lib/model/blocks";
 import { hasPrefixCheck } from "@/lib/model/models";
@@ -259,7 +260,9 @@ export class Losses {
     if (hypothetical || failing.size > 0) return;
     const kind = exchange.error?.kind;
     const reportedPath = [...report.blocks].find(([, { reason }]) => reason === "prefix")?.[0];
-    const site = { exchange, path: reportedPath ?? exchange.error?.path ?? null, part: "messages" as const };
+    // The API's path is one in the gateway's translation, which has no counterpart in a chat-shaped body.
+    const path = wasChatShaped(exchange) ? null : (reportedPath ?? exchange.error?.path ?? null);
+    const site = { exchange, path, part: "messages" as const };
     if (kind === "signature_invalid" || kind === "signature_missing") {
       this.findings.charge(this.findings.note("signature_damaged", site, { damage: null, producer: null }), null);
     } else if (kind === "prefix_mismatch" && hasCaveat(exchange.logged, "thinking_removed") && edits.length > 0) {

@@ -13,7 +13,7 @@ const UNLOGGED_CHANGES = "a media URL whose bytes changed, or an MCP server whos
 
 const ADVICE: Record<Details["unexplained"]["lacks"], string> = {
   origin: "Log the conversation from its first request: the edit lies between the request that produced this block and this one.",
-  part: "The edit may lie in what this log leaves out. Log the requests as they are sent, with `prefixscope record` or the `fetch` wrapper, and import that log together with this one.",
+  part: "The edit may lie in what this log leaves out. Log the requests as they are sent, with `prefixscope record`, the `fetch` wrapper or Python's `capture()`, and import that log together with this one.",
   nothing: `Look downstream of this log: a gateway that rewrites requests, ${UNLOGGED_CHANGES}. Log the gateway's other side too, with \`prefixscope record\` as its upstream, and import both logs together: the session then shows what the gateway changed.`,
 };
 

@@ -76,8 +76,8 @@ const COMPLETION_EDITS: LibraryEdit[] = [
 
 const isFromLiteLlm = matchUserAgent(/^litellm\//);
 
-/** LiteLLM's own log holds only Anthropic-shaped calls, with the headers of the proxy's client if there was one. */
-const isLoggedByLiteLlm = ({ format }: FrameworkClues): boolean => format === "litellm";
+/** LiteLLM's own records of Anthropic-shaped calls, which have the headers of the proxy's client if there was one. */
+const isLoggedByLiteLlm = ({ format }: FrameworkClues): boolean => format === "litellm" || format === "litellm-spans";
 
 /** `acreate` sends its arguments in a fixed order. `completion` starts with `model`, or puts `system` after the tools and settings. */
 const ACREATE_KEY_ORDER = /^messages,max_tokens,(?:model\b|(?:\w+,)*system,(?:\w+,)*(?:thinking|tools)\b)/;

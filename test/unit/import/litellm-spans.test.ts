@@ -29,8 +29,15 @@ test.each([
   expect([report.status, causes]).toEqual(["broken", [cause]]);
 });
 
-test("a chat completion's 400 without a visible edit is unexplained", async () => {
-  expect((await readSpans(agent().fail(bound("messages.3.content.0")), "acompletion")).causes).toEqual(["unexplained"]);
+test("a chat completion's path and fix are in the chat shape, as LiteLLM moves a later system message", async () => {
+  const { report } = await readSpans(agent().edit(changeDate).fail(bound("messages.1.content.0")), "acompletion");
+  expect(report.findings).toMatchObject([{ shape: "chat", path: "messages.0.content" }]);
+  expect(JSON.stringify(report.findings[0].fix)).toContain("newest user message");
+});
+
+test("a chat completion's 400 without a visible edit is unexplained, and has no path in the client's body", async () => {
+  const { report } = await readSpans(agent().fail(bound("messages.3.content.0")), "acompletion");
+  expect(report.findings).toMatchObject([{ cause: "unexplained", path: null }]);
 });
 
 test("an accepted edit of a chat completion is listed, and is not called harmless", async () => {
