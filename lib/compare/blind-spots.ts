@@ -29,12 +29,13 @@ const LOG_UPSTREAM =
 function listBlindSpots(exchange: Exchange): BlindSpot[] {
   const { logged } = exchange;
   if (wasChatShaped(exchange)) return hasCaveat(logged, "signatures") ? ["chat_shape", "signatures"] : ["chat_shape"];
-  const omitted = LIMIT_CAVEATS.some((caveat) => hasCaveat(logged, caveat)) ? [] : logged.unlogged;
+  const isCut = LIMIT_CAVEATS.some((caveat) => hasCaveat(logged, caveat));
+  const omitted = isCut ? [] : logged.unlogged;
   const spots: (BlindSpot | false)[] = [
     hasCaveat(logged, "signatures") && "signatures",
     omitted.includes("system") && "system",
     omitted.includes("tools") && "tools",
-    hasCaveat(logged, "lossy") && "detail",
+    hasCaveat(logged, "lossy") && !isCut && "detail",
   ];
   return spots.filter((spot) => spot !== false);
 }

@@ -18,6 +18,10 @@ export const EXPLANATIONS = {
   transcript: `This Claude Code transcript holds no requests. Claude Code writes them from version 2.1.302 on, so update it and import a later session. Otherwise: ${RAW_BODIES}`,
   inlineOtlp:
     "These are Claude Code's OpenTelemetry events, in which bodies are cut at 60 KB. Import the project's folder from ~/.claude/projects, whose transcripts have them whole.",
+  messagesInLogs:
+    "The messages of calls to Claude came as OpenTelemetry log records, which are not read. Have the instrumentation put them on its spans: with OpenTelemetry's own, set OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental and OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY; with OpenLLMetry, leave use_attributes on. Otherwise capture the calls with `prefixscope record`.",
+  otherSignal:
+    "This file holds OpenTelemetry logs or metrics, and no spans. Save what the exporter sends to /v1/traces, or put the collector's file exporter in the traces pipeline.",
   spans:
     "These spans are not in OTLP's form, which begins with `resourceSpans`. Export them to /v1/traces on this server, or save them with the collector's file exporter.",
   langfuse: `These Langfuse records have neither a whole request nor the messages that Langfuse's LangChain handler logs. If a mask function hides the input, let it through. Otherwise: ${CAPTURE}`,
@@ -32,17 +36,24 @@ export const EXPLANATIONS = {
 export type Lookalike = keyof typeof EXPLANATIONS;
 
 /**
- * Whether the lookalike contains calls to Claude that cannot be analysed, and so leaves a gap. Other vendors' calls and web
- * pages do not.
+ * Whether the lookalike contains calls to Claude that cannot be analysed, and so leaves a gap. Other vendors' calls, web
+ * pages, and ordinary logs and metrics do not.
  */
 export function hasUnreadableCalls(lookalike: Lookalike | null): boolean {
-  return lookalike !== null && lookalike !== "openai" && lookalike !== "html";
+  return lookalike !== null && !["openai", "html", "otherSignal"].includes(lookalike);
+}
+
+/** For a batch of OpenTelemetry's logs or metrics. Only log records can hold a call's messages. */
+function classifyOtherSignal(batch: JsonNode): Lookalike {
+  const records = batch.get("resourceLogs").text() ?? "";
+  if (/api_request_body|claude[_-]code/.test(records)) return "inlineOtlp";
+  return records.includes("gen_ai.") && /claude|anthropic/i.test(records) ? "messagesInLogs" : "otherSignal";
 }
 
 export function detectRecordLookalike(node: JsonNode): Lookalike | null {
   if (node.has("type") && node.any("sessionId", "leafUuid", "parentUuid").exists) return "transcript";
-  if (node.has("resourceLogs") || node.get("attributes", "event.name").string()?.includes("api_request_body"))
-    return "inlineOtlp";
+  if (node.any("resourceLogs", "resourceMetrics").exists) return classifyOtherSignal(node);
+  if (node.get("attributes", "event.name").string()?.includes("api_request_body")) return "inlineOtlp";
   const attributes = [...node.get("attributes").members().keys()];
   if (node.any("resourceSpans", "scopeSpans", "spanId").exists || attributes.some((key) => key.startsWith("gen_ai.")))
     return "spans";

@@ -3,6 +3,7 @@ import { parseJson } from "@/lib/json/node";
 import type { JsonContext } from "@/lib/json/scanner";
 import { LimitError } from "@/lib/log/limits";
 import type { Budget } from "../budget";
+import { EXPLANATIONS } from "../explanations";
 import { findCallsInProtobufLogs } from "../spans/log-records";
 import { type DecodedExport, detectSignal, ExportDecoder } from "../spans/protobuf";
 import type { RecordSink, RecordSplitter } from "./log-input";
@@ -12,7 +13,6 @@ import { findFrame } from "./protobuf-frames";
 const BYTES_PER_STEP = 200;
 
 const CUT_OFF = "The file ends in the middle of a batch of spans. That batch was skipped.";
-const NO_SPANS = "Save what the exporter sends to /v1/traces, or put the collector's file exporter in the traces pipeline.";
 
 /**
  * Splits a file of OTLP's protobuf into batches, and passes on each batch of spans in OTLP's JSON encoding. From there on, the
@@ -59,9 +59,8 @@ export class ProtobufRecords implements RecordSplitter {
   end(): void {
     this.consume(true);
     if (this.signals.size === 0 || this.signals.has("traces")) return;
-    const contents = [...this.signals].sort().join(" and ");
     if (this.problemOfLogs) this.sink.problem(null, this.problemOfLogs, "");
-    else this.sink.problem(null, `This file holds OpenTelemetry ${contents}, and no spans. ${NO_SPANS}`, null);
+    else this.sink.problem(null, EXPLANATIONS.otherSignal, null);
   }
 
   private consume(isLast: boolean): void {

@@ -115,10 +115,12 @@ export const litellmSpans: SpanFormat = {
       advice: `LiteLLM's spans of /v1/messages leave out the system prompt and the tools, whatever its settings. To log what Claude gets, ${RECORD_UPSTREAM}.`,
     },
   ],
-  recognises: (span) => span.scope === "litellm" && span.attributes.has("llm.request.type"),
+  recognises: (span) => span.scope === "litellm" && [...span.attributes.keys()].some((key) => key.startsWith("llm.")),
   modelKeys: ["gen_ai.request.model", "gen_ai.response.model"],
   read(span) {
-    const callType = span.string("llm.request.type") ?? "";
+    const callType = span.string("llm.request.type");
+    // This is `raw_gen_ai_request`, under that name or one that the client chose.
+    if (callType === null) return null;
     const isChat = CHAT_CALL_TYPES.includes(callType);
     if (!isChat && callType !== MESSAGES_CALL_TYPE) return OTHER_ROUTE;
     const { node, cut } = span.json("gen_ai.input.messages");

@@ -36,11 +36,11 @@ export function namesClaude(span: TraceSpan): boolean {
   return keys.some((key) => mayBeClaude(span.string(key)?.replace(/^arn:/, "") ?? ""));
 }
 
-/** The span must name Claude, and either state an operation that is not known to be something else, or count tokens. */
+/** The span must name Claude, and either state an operation that is not known to be something else, or count tokens. A limit may have dropped both. */
 export function isEvidentCallToClaude(span: TraceSpan): boolean {
   if (!namesClaude(span)) return false;
   const kind = span.string(...KIND_KEYS);
   if (kind !== null) return !KIND_OF_NO_CALL.test(kind);
   if (KEYS_OF_NO_CALL.some((key) => span.attributes.has(key))) return false;
-  return span.failed || [...span.attributes.keys()].some((key) => USAGE_KEY.test(key));
+  return span.failed || span.hasLostAttributes || [...span.attributes.keys()].some((key) => USAGE_KEY.test(key));
 }

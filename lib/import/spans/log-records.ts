@@ -12,9 +12,6 @@ import { Resource, SpanRecord } from "./span";
  * arrive apart from their call's span, and often one message at a time. So the user is told to move the messages to the spans.
  */
 
-const MESSAGES_IN_LOGS =
-  "The messages of calls to Claude came as OpenTelemetry log records, which are not read. Have the instrumentation put them on its spans: with OpenTelemetry's own, set OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental and OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY; with OpenLLMetry, leave use_legacy_attributes on. Otherwise capture the calls with `prefixscope record`.";
-
 const EVENT_OF_ONE_MESSAGE = /^gen_ai\.(?:(?:system|user|assistant|tool)\.message|choice)$/;
 /** A body without any of these has no record of a call, and need not be decoded. */
 const WORDS_OF_CALLS = ["gen_ai.", "api_request_body"];
@@ -33,7 +30,7 @@ function explainRecord(fields: JsonObject, json: JsonContext): string | null {
   if (event.endsWith("api_request_body")) return EXPLANATIONS.inlineOtlp;
   if (!EVENT_OF_ONE_MESSAGE.test(event) && !record.attributes.has("gen_ai.input.messages")) return null;
   const vendor = record.string(...MODEL_KEYS, ...PROVIDER_KEYS) ?? "";
-  return /claude|anthropic/i.test(vendor) ? MESSAGES_IN_LOGS : null;
+  return /claude|anthropic/i.test(vendor) ? EXPLANATIONS.messagesInLogs : null;
 }
 
 /** Looks through one resource's records, and stops at the first that holds a call. */

@@ -128,6 +128,9 @@ describe("content", () => {
   });
 });
 
+const toPair = (key: string, stringValue: string) => ({ key, value: { stringValue } });
+const toLogRecord = (record: object) => JSON.stringify({ resourceLogs: [{ scopeLogs: [{ logRecords: [record] }] }] });
+
 test.each([
   ["UTF-16", Buffer.from(`\ufeff${PLAIN_LOG}`, "utf16le")],
   [
@@ -136,7 +139,12 @@ test.each([
   ],
   ["OTEL_LOG_RAW_API_BODIES=file:DIR", jsonLines([{ type: "assistant", sessionId: "s", message: CALLS[0].reply }])],
   ["not in OTLP's form", JSON.stringify({ spanId: "s", attributes: { "gen_ai.operation.name": "chat" } })],
-  ["cut at 60 KB", JSON.stringify({ resourceLogs: [] })],
+  ["cut at 60 KB", toLogRecord({ eventName: "claude_code.api_request_body" })],
+  [
+    "came as OpenTelemetry log records",
+    toLogRecord({ eventName: "gen_ai.choice", attributes: [toPair("gen_ai.system", "anthropic")] }),
+  ],
+  ["logs or metrics, and no spans", toLogRecord({ body: { stringValue: "Started." } })],
   ["Langfuse", JSON.stringify({ observations: [{ traceId: "t", input: [] }] })],
   ["LangSmith", JSON.stringify({ run_type: "llm", inputs: { messages: [] } })],
   ["TypeScript SDK's debug output", "[log_1a2b] sending request {\n  body: {\n    messages: [Array]\n  }\n}\n"],

@@ -81,3 +81,9 @@ test("cached tokens come from LiteLLM's own usage, and the user agent is the pro
     response: { body: { usage: { input_tokens: 10, cache_creation_input_tokens: 30, cache_read_input_tokens: 60 } } },
   });
 });
+
+test("the raw request's span is no lost call, even in a batch without its parent", async () => {
+  const attributes = { "llm.anthropic.model": "claude-fable-5-1", "llm.anthropic.usage": "{'output_tokens': 566}" };
+  const log = await read(pythonOtlpLines([{ scope: "litellm", name: "raw_gen_ai_request", attributes }]));
+  expect([log.requests, log.gaps]).toEqual([[], []]);
+});

@@ -93,8 +93,8 @@ test.each(["\n", "\n\n\n\n\n\n\n\n\n\n\n\n", "\nz\nx\nv\n\tindented\n", "\n \n",
 );
 
 test.each([
-  ["metrics", METRICS_BODY, "holds OpenTelemetry metrics, and no spans", 0],
-  ["log records", logsOf("openai"), "holds OpenTelemetry logs, and no spans", 0],
+  ["metrics", METRICS_BODY, "logs or metrics, and no spans", 0],
+  ["log records", logsOf("openai"), "logs or metrics, and no spans", 0],
   ["log records with messages for Claude", logsOf("anthropic"), "put them on its spans", 1],
   ["batches in zstd", withLength(Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 4, 0])), "Remove `compression`", 1],
 ])("a file of %s is explained", async (_, file, message, gaps) => {
