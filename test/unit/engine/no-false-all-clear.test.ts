@@ -124,6 +124,20 @@ test.each(Object.keys(TRACERS))("passed through the tracer %s", (name) =>
   forBroken(fc.constant(TRACERS[name]), (run, write) => statusOf(write(callsOf(run.agent))), SEEN_BY_TRACERS),
 );
 
+// Langfuse's Python handler drops `defer_loading`, and only a tool search shows that a tool may be deferred. This agent has none.
+const { defer, ...APPENDS_OF_LOADED_TOOLS } = APPENDS;
+
+test.each(WRITERS)("a healthy run does no harm as $format logs it, in $shape", ({ format, write }) =>
+  fc.assert(
+    fc.asyncProperty(format === "langfuse" ? steps(APPENDS_OF_LOADED_TOOLS) : calm, async (script) => {
+      const agent = healthyAgent(script);
+      fc.pre((await statusOf(String(agent.log))) === "healthy");
+      expect((await read(write(callsOf(agent)))).causes).toEqual([]);
+    }),
+    SETTINGS,
+  ),
+);
+
 test("passed through an export, whole or cut before", () =>
   forBroken(fc.option(evenShare), async (run, at) =>
     statusOf((await read(at === null ? run.log : run.log.slice(0, within(run, at)))).exported),
