@@ -63,7 +63,7 @@ export const GridBands = memo(function GridBands({ frame, drawnRows, onUnfold }:
       <div className="relative grow" style={{ minHeight: Math.max(grid.rows.length, 2) * SIZES.row }}>
         <Stripes frame={frame} selected={selectedColumn} />
         {grid.rows.length === 0 && (
-          <p className="sticky left-0 w-fit px-3 py-2 text-muted text-xs">This conversation has no thinking blocks.</p>
+          <p className="sticky left-0 w-fit px-3 py-2 text-muted text-xs">The log shows no thinking blocks here.</p>
         )}
         {listCells(drawnRows).map((rowIndex) => {
           const row = grid.rows[rowIndex];

@@ -28,11 +28,12 @@ const LOG_UPSTREAM =
 
 function listBlindSpots(exchange: Exchange): BlindSpot[] {
   const { logged } = exchange;
-  if (wasChatShaped(exchange)) return hasCaveat(logged, "signatures") ? ["chat_shape", "signatures"] : ["chat_shape"];
+  const lacksSignatures = hasCaveat(logged, "signatures") || hasCaveat(logged, "thinking_removed");
+  if (wasChatShaped(exchange)) return lacksSignatures ? ["chat_shape", "signatures"] : ["chat_shape"];
   const isCut = LIMIT_CAVEATS.some((caveat) => hasCaveat(logged, caveat));
   const omitted = isCut ? [] : logged.unlogged;
   const spots: (BlindSpot | false)[] = [
-    hasCaveat(logged, "signatures") && "signatures",
+    lacksSignatures && "signatures",
     omitted.includes("system") && "system",
     omitted.includes("tools") && "tools",
     hasCaveat(logged, "lossy") && !isCut && "detail",

@@ -1,6 +1,7 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import { findRemovableBlocks } from "@/lib/analysis/judge/removable-blocks";
 import { findChatRecord, findClientTurnIndex, nameThinkingField } from "@/lib/analysis/read/chat-paths";
+import { hasCaveat } from "@/lib/log/log";
 
 /**
  * A request in OpenAI's chat shape is stored only as its translation, which its client cannot send. So it gets no repaired body,
@@ -13,7 +14,10 @@ import { findChatRecord, findClientTurnIndex, nameThinkingField } from "@/lib/an
  */
 export function adviseOnChatRemoval(request: AnalysedRequest): string | undefined {
   const chat = findChatRecord(request.exchange);
-  const failingIndexes = [...findRemovableBlocks(request).keys()].map(({ turn }) => turn.from.length);
+  const { refused, error, logged } = request.exchange;
+  // If the logger removed all thinking, the API's refusal shows that some fails, but not from where on.
+  const failsUnseen = refused && error?.kind === "prefix_mismatch" && hasCaveat(logged, "thinking_removed");
+  const failingIndexes = failsUnseen ? [0] : [...findRemovableBlocks(request).keys()].map(({ turn }) => turn.from.length);
   if (!chat || failingIndexes.length === 0) return undefined;
   const firstFailing = failingIndexes.reduce((first, index) => Math.min(first, index));
   const index = findClientTurnIndex(request.exchange, chat, firstFailing);

@@ -24,6 +24,8 @@ import { WRITERS } from "@/test/support/writers";
 /** No broken log becomes healthy by what can happen to a log, and no healthy log stops being so through noise. */
 
 const SETTINGS = { seed: 20261229, numRuns: IS_THOROUGH ? 150 : 15 };
+/** For a property that runs once for each of some forty writers. */
+const PER_WRITER = { ...SETTINGS, numRuns: IS_THOROUGH ? 30 : 5 };
 const FIRST = "messages.1.content.0";
 
 const statusOf = async (files) => (await read(files)).report.status;
@@ -58,12 +60,17 @@ const breaking = (breaks = BREAKS) =>
     return { name, agent, before, log: String(agent.log) };
   });
 
-function forBroken<Harm>(harm: fc.Arbitrary<Harm>, statusAfter: (run, harm: Harm) => Promise<string>, breaks = BREAKS) {
+function forBroken<Harm>(
+  harm: fc.Arbitrary<Harm>,
+  statusAfter: (run, harm: Harm) => Promise<string>,
+  breaks = BREAKS,
+  settings = SETTINGS,
+) {
   const property = fc.asyncProperty(breaking(breaks), harm, async (run, own) => {
     fc.pre((await statusOf(run.log)) === "broken");
     expect(await statusAfter(run, own), run.name).not.toBe("healthy");
   });
-  return fc.assert(property, SETTINGS);
+  return fc.assert(property, settings);
 }
 
 /** A place inside the breaking line, not at its ends. */
@@ -121,7 +128,7 @@ const TRACERS = {
 const { "a gateway's edit": _, ...SEEN_BY_TRACERS } = BREAKS;
 
 test.each(Object.keys(TRACERS))("passed through the tracer %s", (name) =>
-  forBroken(fc.constant(TRACERS[name]), (run, write) => statusOf(write(callsOf(run.agent))), SEEN_BY_TRACERS),
+  forBroken(fc.constant(TRACERS[name]), (run, write) => statusOf(write(callsOf(run.agent))), SEEN_BY_TRACERS, PER_WRITER),
 );
 
 // Langfuse's Python handler drops `defer_loading`, and only a tool search shows that a tool may be deferred. This agent has none.
@@ -134,7 +141,7 @@ test.each(WRITERS)("a healthy run does no harm as $format logs it, in $shape", (
       fc.pre((await statusOf(String(agent.log))) === "healthy");
       expect((await read(write(callsOf(agent)))).causes).toEqual([]);
     }),
-    SETTINGS,
+    PER_WRITER,
   ),
 );
 

@@ -33,6 +33,7 @@ test("a chat completion's path and fix are in the chat shape, as LiteLLM moves a
   const { report } = await readSpans(agent().edit(changeDate).fail(bound("messages.1.content.0")), "acompletion");
   expect(report.findings).toMatchObject([{ shape: "chat", path: "messages.0.content" }]);
   expect(JSON.stringify(report.findings[0].fix)).toContain("newest user message");
+  expect(JSON.stringify(report)).toMatch(/remove `thinking_blocks`.* from messages\.1 and every later/);
 });
 
 test("a chat completion's 400 without a visible edit is unexplained, and has no path in the client's body", async () => {
