@@ -23,8 +23,7 @@ import { isChatSpan, isOfLiteLlm, readChatCall } from "./openinference-chat";
  * limit, a setting or a stream took from it.
  */
 
-const PYTHON_SCOPE = "openinference.instrumentation.";
-const PYTHON_ANTHROPIC_SCOPE = `${PYTHON_SCOPE}anthropic`;
+const PYTHON_ANTHROPIC_SCOPE = "openinference.instrumentation.anthropic";
 
 const MODEL_KEYS = ["llm.model_name", "llm.provider", "llm.system"];
 /** LiteLLM's other arguments are its own, and can hold a provider's credentials. */
@@ -43,18 +42,16 @@ type Call = Omit<HttpCall, "format">;
 type Request = Pick<HttpCall, "unlogged"> & { body: JsonNode; caveats: Caveat[] };
 type Response = Pick<HttpCall, "response"> & { caveats: Caveat[] };
 
-/** A program that makes its own `Resource` does not state its language, but the scope's name shows it too. */
-const isFromPython = (span: TraceSpan): boolean => span.isFromPython || span.scope.startsWith(PYTHON_SCOPE);
 const isOfFramework = (span: TraceSpan): boolean => /langchain|llama_index/.test(span.scope);
 
 function explainMissingInput(span: TraceSpan): UnreadableCall {
   if (span.hasLostAttributes && span.string("input.value") !== HIDDEN) return INPUT_DROPPED;
-  const setting = isFromPython(span) ? "hide_inputs in its TraceConfig" : "hideInputs in its trace configuration";
+  const setting = span.isFromPython ? "hide_inputs in its TraceConfig" : "hideInputs in its trace configuration";
   return { problem: `OpenInference hides the input. Turn off OPENINFERENCE_HIDE_INPUTS, or ${setting}.` };
 }
 
 function explainFrameworkInput(span: TraceSpan): UnreadableCall {
-  const name = isFromPython(span) ? "AnthropicInstrumentor" : "AnthropicInstrumentation";
+  const name = span.isFromPython ? "AnthropicInstrumentor" : "AnthropicInstrumentation";
   return {
     problem: `The logged input is in a framework's own format, and is not a request to Claude. Add OpenInference's instrumentation of the Anthropic SDK, ${name}.`,
     // These frameworks call Anthropic through its SDK, so each call has a second span once that advice is followed.
@@ -93,7 +90,7 @@ function readCutRequest(span: TraceSpan, input: LoggedJson): Request {
     const recovered = { system: numbered.readSystem(), tools: numbered.readTools() };
     for (const part of unlogged) if (recovered[part]?.length) members.set(part, JSON.stringify(recovered[part]));
     unlogged = unlogged.filter((part) => recovered[part] === null);
-  } else if (!areSettingsLost && !isFromPython(span)) unlogged = [];
+  } else if (!areSettingsLost && !span.isFromPython) unlogged = [];
   return {
     body: parseJson(buildObjectText(members), span.context),
     unlogged,
@@ -112,7 +109,7 @@ function readRequest(span: TraceSpan, input: LoggedJson): Request {
   let request: Request = { body: input.node, caveats: [] };
   if (input.cut) request = readCutRequest(span, input);
   else if (isOfLiteLlm(span)) request = readLiteLlmRequest(span, input);
-  const body = isFromPython(span) ? restorePythonArguments(request.body, span.context) : request.body;
+  const body = span.isFromPython ? restorePythonArguments(request.body, span.context) : request.body;
   if (body === request.body) return request;
   return { ...request, body, unlogged: hasUnreadObjects(body) ? [...(request.unlogged ?? []), "messages"] : request.unlogged };
 }
@@ -141,7 +138,7 @@ function readWholeReply(span: TraceSpan): JsonNode {
 
 /** A stream that the program left early is logged as far as it was read. */
 const isAbandoned = (span: TraceSpan, reply: JsonNode): boolean =>
-  isFromPython(span) && reply.members().get("stop_reason")?.text() === "null";
+  span.isFromPython && reply.members().get("stop_reason")?.text() === "null";
 
 function readResponse(span: TraceSpan, request: Request): Response {
   if (span.failed) return { response: span.readFailure(), caveats: [] };
@@ -160,7 +157,7 @@ function readWholeCall(span: TraceSpan, input: LoggedJson): Call | UnreadableCal
   const hasMessages = messages.first().has("role") || (messages.isArray && request.body.has("thread"));
   if (!request.body.has("model") || !hasMessages) return input.cut ? INPUT_CUT : explainFrameworkInput(span);
   const { response, caveats } = readResponse(span, request);
-  const headers = isFromPython(span) ? readPythonHeaders(request.body) : undefined;
+  const headers = span.isFromPython ? readPythonHeaders(request.body) : undefined;
   return { ...request, headers, response, caveats: [...request.caveats, ...caveats] };
 }
 

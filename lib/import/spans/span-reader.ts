@@ -16,6 +16,7 @@ import { toPlainValue } from "../translations/logged-json";
 import { CallPlaces, findSpanPlace, type SpanPlace } from "./call-places";
 import { isEvidentCallToClaude, namesClaude, UNKNOWN_WRITER } from "./evident-call";
 import { Resource, TraceSpan } from "./span";
+import { failedOverThinking, toFailurePlace, UNTRACED_REFUSAL } from "./untraced-refusal";
 
 /** How many spans of an import ended in each way. */
 export interface SpanCounts {
@@ -83,7 +84,9 @@ export class SpanReader {
   private readonly drafts = new Map<string | null, DraftRequest[]>();
   /** The problems that were reported for single spans, by service. */
   private readonly spanProblems = new Map<string | null, Set<string>>();
-  private readonly places = new CallPlaces<SpanOrigin & { place: SpanPlace }>(() => this.counts.others++);
+  private readonly places = new CallPlaces<SpanOrigin & { place: SpanPlace; lostCall: UnreadableCall }>(
+    () => this.counts.others++,
+  );
 
   constructor(private readonly reading: Reading) {}
 
@@ -126,14 +129,17 @@ export class SpanReader {
     const call = format && (names.length === 0 || names.some(mayBeClaude) || namesClaude(span)) ? format.read(span) : null;
     const service = span.resource.get("service.name");
     const origin = { source: where.source, line: where.line, service, session: span.session };
+    const place = findSpanPlace(fields);
     if (!format || !call) {
       collector.passOver(where, null);
-      if (!format && isEvidentCallToClaude(span)) this.addSuspect(origin, findSpanPlace(fields));
+      if (place && failedOverThinking(span)) this.addSuspect(origin, toFailurePlace(place), UNTRACED_REFUSAL);
+      else if (!format && isEvidentCallToClaude(span)) this.addSuspect(origin, place, UNKNOWN_WRITER);
       else this.counts.others++;
       return;
     }
-    const place = findSpanPlace(fields);
+    const hasFailed = span.failed || (!("problem" in call) && (call.response?.status ?? 0) >= 400);
     if (place) this.places.addCall(place);
+    if (place && hasFailed) this.places.addCall(toFailurePlace(place));
     if ("problem" in call) {
       collector.passOver(where, null);
       this.addUnread(origin, call);
@@ -174,14 +180,14 @@ export class SpanReader {
     unread.bySession.set(session, (unread.bySession.get(session) ?? 0) + 1);
   }
 
-  private addSuspect(origin: SpanOrigin, place: SpanPlace | null): void {
+  private addSuspect(origin: SpanOrigin, place: SpanPlace | null, lostCall: UnreadableCall): void {
     if (this.places.isFull) this.settleSuspects();
-    if (place) this.places.addSuspect({ ...origin, place });
-    else this.addUnread(origin, UNKNOWN_WRITER);
+    if (place) this.places.addSuspect({ ...origin, place, lostCall });
+    else this.addUnread(origin, lostCall);
   }
 
   private settleSuspects(): void {
-    for (const suspect of this.places.takeSuspects()) this.addUnread(suspect, UNKNOWN_WRITER);
+    for (const suspect of this.places.takeSuspects()) this.addUnread(suspect, suspect.lostCall);
   }
 
   /** Before `finish`, clears the suspects that lie around or within a call of an earlier batch. */

@@ -14,6 +14,7 @@ const SESSION_KEYS = [
   "ai.settings.context.sessionId",
   "langfuse.observation.metadata.thread_id",
 ];
+const PYTHON_SCOPE = /^(?:(?:openinference|opentelemetry)\.instrumentation\.|(?:logfire|strands)\.|pydantic-ai$|litellm$)/;
 const ENVIRONMENT_KEYS = ["deployment.environment.name", "deployment.environment", "langfuse.environment"];
 
 /** OTLP's JSON can write a number as a string. */
@@ -92,8 +93,10 @@ export class TraceSpan extends SpanRecord {
     return asArray(this.fields.events).map((event) => new SpanRecord(asObject(event), this.context));
   }
 
+  /** A program that makes its own `Resource` does not state its language, but a scope that is named after a module shows it too. */
   get isFromPython(): boolean {
-    return this.resource.get("telemetry.sdk.language") === "python";
+    const language = this.resource.get("telemetry.sdk.language");
+    return language === null ? PYTHON_SCOPE.test(this.scope) : language === "python";
   }
 
   get startedAt(): number | null {
@@ -127,10 +130,14 @@ export class TraceSpan extends SpanRecord {
     return code === 2 || code === "STATUS_CODE_ERROR";
   }
 
+  /** The message of the span's status, or else of its last exception. */
+  get errorText(): string {
+    const exceptionMessages = this.listEvents().map((event) => event.string("exception.message"));
+    return asString(asObject(this.fields.status).message) || exceptionMessages.findLast(Boolean) || "";
+  }
+
   /** Rebuilds the API's error response from a failed span. Returns null if nothing shows that the API answered. */
   readFailure(): RawResponse | null {
-    const exceptionMessages = this.listEvents().map((event) => event.string("exception.message"));
-    const message = asString(asObject(this.fields.status).message) || exceptionMessages.findLast(Boolean) || "";
-    return rebuildErrorResponse(message, this.number("http.response.status_code"), this.context);
+    return rebuildErrorResponse(this.errorText, this.number("http.response.status_code"), this.context);
   }
 }

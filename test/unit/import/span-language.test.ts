@@ -14,3 +14,11 @@ test.each([
   for (const { requests } of [log, await read(log.exported)])
     expect(requests.map(({ headers, betas }) => [headers?.["user-agent"], betas])).toEqual([[userAgent, null]]);
 });
+
+test.each([
+  ["openinference.instrumentation.anthropic", "opentelemetry/python"],
+  ["@arizeai/openinference-instrumentation-anthropic", undefined],
+])("where the resource names no language, the scope %s gives the user agent %s", async (scope, userAgent) => {
+  const { requests } = await read(jsonLines([otlp([{ ...span, scope }], {})]));
+  expect(requests.map(({ headers }) => headers?.["user-agent"])).toEqual([userAgent]);
+});

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ADAPTIVE, Agent } from "@/test/support/conversation";
+import { ADAPTIVE, Agent, bound, changeDate } from "@/test/support/conversation";
 import { OWN_CALL, ownSpan, type PlacedSpan, placedOtlp } from "@/test/support/placed-spans";
 import { toProtobuf } from "@/test/support/protobuf-spans";
 import { jsonLines, read } from "@/test/support/read";
@@ -62,4 +62,26 @@ test("a known writer's call under a gateway's alias does not vanish", async () =
   const span = genAi(calls[0]);
   const log = await readBatches([[{ ...span, attributes: { ...span.attributes, ...alias } }, 1, 10, 15]]);
   expect(log.requests).toHaveLength(1);
+});
+
+const failWith = (error: string) => ({ ...ownSpan({}), call: { ...calls[0], error: `Error code: 400 - ${error}` } });
+const REFUSAL = bound("messages.1.content.0");
+
+test("a program's span that fails with a 400 about thinking shows a refused call that has no span", async () => {
+  const log = await readBatches([...READ, [failWith(REFUSAL), 1, 9, 30]]);
+  expect(log.messages).toContain("the refused call has no span of its own");
+  expect(log.report).toMatchObject({ status: "unknown", doubts: [{ reason: "span_rejected" }] });
+});
+
+test("a program's span that fails for another reason is no lost call", async () => {
+  const log = await readBatches([...READ, [failWith("The cart is empty."), 1, 9, 30]]);
+  expect(log).toMatchObject({ problems: [], report: { status: "healthy" } });
+});
+
+test("the refused call's own span accounts for the program's failure, in any order and at any time", async () => {
+  const run = new Agent({ thinking: ADAPTIVE }).turns(2).edit(changeDate).fail(REFUSAL);
+  const traced: PlacedSpan[] = callsOf(run).map((call, n) => [openinference(call), 1, 10 + 10 * n, 15 + 10 * n]);
+  const failure: PlacedSpan = [failWith(REFUSAL), 1, 50, 50];
+  for (const log of [await readBatches([...traced, failure]), await readBatches([failure, ...traced])])
+    expect([log.problems, log.causes]).toEqual([[], ["system_changed"]]);
 });
