@@ -60,10 +60,18 @@ export function takeSnapshot(sessionId: string): Promise<Snapshot> {
   });
 }
 
-/** Loads a session's requests and gaps. Does not check permissions: the calling action must. */
+/**
+ * Loads a session's requests and gaps. Each request gets the session's tags, since that is where a log holds them. Does not check
+ * permissions: the calling action must.
+ */
 export function loadLog(sessionId: string): Promise<Log> {
   return readInSnapshot(async (tx) => {
-    const { id, gaps } = await findSession(sessionId, tx);
-    return { ...(await loadScope(tx, await loadCurrentScope(tx, id))), gaps: gaps.map((gap) => toLogGap(gap)) };
+    const { id, gaps, tags } = await findSession(sessionId, tx);
+    const { content, requests } = await loadScope(tx, await loadCurrentScope(tx, id));
+    return {
+      content,
+      requests: tags.length === 0 ? requests : requests.map((request) => ({ ...request, tags })),
+      gaps: gaps.map((gap) => toLogGap(gap)),
+    };
   });
 }

@@ -59,10 +59,22 @@ test.each(Object.entries(FORMAT_FILES))("%s, as multipart, is stored whole and w
   const expected = await read(files);
   expect(await reportOf(body.id)).toEqual(JSON.parse(JSON.stringify(expected.report)));
   const exported = (await server.request(`/api/sessions/${body.sessions[0].id}/export`)).text;
-  // The server keeps a span's service as a tag of the session, and not of each request.
-  expect(exported).toBe(expected.exported.replaceAll('"tags":["checkout"],', ""));
+  expect(exported).toBe(expected.exported);
   expect(exported).not.toContain(SECRET);
   await remove(body);
+});
+
+test("an exported session comes back with the tags that it had at the export", async () => {
+  const { body } = await server.upload(agentLog({ name: "tagged", turns: 3 }));
+  const path = `/api/sessions/${body.sessions[0].id}`;
+  await server.request(path, { method: "PATCH", json: { tags: ["prod", 'a "b"'] } });
+  const exported = (await server.request(`${path}/export`)).text;
+  await remove(body);
+
+  const again = (await server.upload(exported)).body;
+  expect(again).toMatchObject({ requests: 3, problems: [] });
+  expect((await viewOf(again.sessions[0].id)).tags).toEqual(["prod", 'a "b"']);
+  await remove(again);
 });
 
 test("NUL, lone surrogates and SQL survive in content, titles, session ids and file names", async () => {

@@ -57,7 +57,11 @@ test("calls that arrive together are each stored once, in their own session, wit
   await expect
     .poll(outline)
     .toEqual(agents.map((_, n) => `agent-${n} ${n}.jsonl ${n % 3 === 0 ? "broken" : "healthy"} 6`).sort());
-  for (const { id, title } of await listed()) expect(await exported(id)).toBe(await asExported(agents[Number(title.slice(6))]));
+  for (const { id, title } of await listed()) {
+    const n = Number(title.slice(6));
+    const tagged = agents[n].map((line) => `${JSON.stringify({ ...JSON.parse(line), prefixscope: { tags: [`agent-${n}`] } })}\n`);
+    expect(await exported(id)).toBe(await asExported(tagged));
+  }
   expect((await server.request("/api/overview?tag=agent-3")).body.totals).toMatchObject({ sessions: 1, turns: 6 });
 });
 
