@@ -86,10 +86,11 @@ function findReplayedIds({ history }: CallRecord): { callIds: string[]; signatur
 /**
  * How well two records with the same position key show that they are of one conversation. Two chats can both have reached the
  * reply "Done.", and a failed call has no reply of its own to tell them apart. Taking their two 400s for one would leave one of
- * the chats looking healthy.
+ * the chats looking healthy. Likewise, the chats of two services can both open with "Hi", and only their system prompts differ.
  */
 export function weighSharedPlace(a: CallRecord, b: CallRecord): "firm" | "weak" | "contradicted" {
-  if (!a.history.turn || (a.reply && b.reply)) return "firm";
+  if (a.reply && b.reply) return "firm";
+  if (!a.history.turn) return a.system.hash === b.system.hash ? "firm" : "weak";
   const idsOfA = findReplayedIds(a);
   const idsOfB = findReplayedIds(b);
   if (haveOverlap(idsOfA.callIds, idsOfB.callIds) || haveOverlap(idsOfA.signatures, idsOfB.signatures)) return "firm";
@@ -114,20 +115,33 @@ function isStubbed(record: CallRecord): boolean {
   return signatures.length + callIds.length > 0 && listIssuedIds(record).length === 0;
 }
 
-function areContradictory(a: CallRecord, b: CallRecord): boolean {
-  if ((a.logged.endpoint === "count_tokens") !== (b.logged.endpoint === "count_tokens")) return true;
-  const bothAnswered = a.logged.response !== null && b.logged.response !== null;
-  if (bothAnswered && (a.kind === "error") !== (b.kind === "error")) return true;
+function haveDifferentReplies(a: CallRecord, b: CallRecord): boolean {
   const idsOfA = readReplyIdentifiers(a);
   const idsOfB = readReplyIdentifiers(b);
   return areDisjoint(idsOfA.signatures, idsOfB.signatures) || areDisjoint(idsOfA.callIds, idsOfB.callIds);
 }
 
-/** For records that share no id: everything that both show of the response must agree. */
-function haveSameOutcome(a: CallRecord, b: CallRecord): boolean {
+function areContradictory(a: CallRecord, b: CallRecord): boolean {
+  if ((a.logged.endpoint === "count_tokens") !== (b.logged.endpoint === "count_tokens")) return true;
+  const bothAnswered = a.logged.response !== null && b.logged.response !== null;
+  if (bothAnswered && (a.kind === "error") !== (b.kind === "error")) return true;
+  return haveDifferentReplies(a, b);
+}
+
+/** Whether the two responses have different ids or signatures. Only an id that they do share can outweigh that. */
+export function haveDifferentIds(a: CallRecord, b: CallRecord): boolean {
   const listMessageIds = ({ messageId }: CallRecord): string[] => (messageId?.startsWith("msg_") ? [messageId] : []);
   const listApiRequestIds = (record: CallRecord): string[] => listRequestIds(record).filter((id) => id.startsWith("req_"));
-  if (areDisjoint(listMessageIds(a), listMessageIds(b)) || areDisjoint(listApiRequestIds(a), listApiRequestIds(b))) return false;
+  return (
+    areDisjoint(listMessageIds(a), listMessageIds(b)) ||
+    areDisjoint(listApiRequestIds(a), listApiRequestIds(b)) ||
+    haveDifferentReplies(a, b)
+  );
+}
+
+/** For records that share no id: everything that both show of the response must agree. */
+function haveSameOutcome(a: CallRecord, b: CallRecord): boolean {
+  if (haveDifferentIds(a, b)) return false;
   if (a.logged.response && b.logged.response && a.logged.response.status !== b.logged.response.status) return false;
   if (a.usage && b.usage) return a.usage.outputTokens === b.usage.outputTokens;
   return !areDisjoint(readReplyIdentifiers(a).texts, readReplyIdentifiers(b).texts);

@@ -3,6 +3,7 @@ import { getHost, type LoggedRequest } from "@/lib/log/log";
 import {
   type CallRecord,
   getPositionKey,
+  haveDifferentIds,
   haveDifferentPrefixes,
   isSameCall,
   listIssuedIds,
@@ -64,6 +65,10 @@ function groupRecordsByCall<Item extends CallRecord>(records: Item[]): Item[][] 
     for (const record of call) calls.set(record, call);
     pairedLoggers.add(toLoggerPair(a, b));
   };
+  /** A record without a reply contradicts nothing, so it could otherwise join two calls whose replies differ. */
+  const joinByPlace = (a: Item, b: Item): void => {
+    if (!getCall(a).some((record) => getCall(b).some((other) => haveDifferentIds(record, other)))) join(a, b);
+  };
 
   const byId = listPairsByKey(records, listIssuedIds);
   const partnerCounts = new Map<Item, number>();
@@ -74,8 +79,8 @@ function groupRecordsByCall<Item extends CallRecord>(records: Item[]): Item[][] 
     for (const [a, b] of listPairsByKey(records, listSendingKeys)) if (isSameCall(a, b, "sending")) join(a, b);
     const byPlace = listPairsByKey(records, (record) => [getPositionKey(record)]).filter(([a, b]) => isSameCall(a, b, "place"));
     const byWeight = groupBy(byPlace, ([a, b]) => weighSharedPlace(a, b));
-    for (const [a, b] of byWeight.get("firm") ?? []) join(a, b);
-    for (const [a, b] of byWeight.get("weak") ?? []) if (pairedLoggers.has(toLoggerPair(a, b))) join(a, b);
+    for (const [a, b] of byWeight.get("firm") ?? []) joinByPlace(a, b);
+    for (const [a, b] of byWeight.get("weak") ?? []) if (pairedLoggers.has(toLoggerPair(a, b))) joinByPlace(a, b);
     for (const [a, b] of byId) if (pairedLoggers.has(toLoggerPair(a, b)) && isSameCall(a, b, "sending")) join(a, b);
   }
   return [...new Set(calls.values())];

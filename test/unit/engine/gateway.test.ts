@@ -155,6 +155,23 @@ describe("two calls stay two", () => {
     expect([report.requests.length, ...report.conversations.map(({ status }) => status)]).toEqual([4, "broken", "broken"]);
   });
 
+  test("where two services open with the same words, and one of them logs no reply", async () => {
+    const silent = asking("Hi", LOCAL[0]).edit((body) => body.system.push(text("You sell shoes.")));
+    silent.send(undefined);
+    expect(await count(silent, asking("Hi", LOCAL[1]).turn())).toBe(2);
+  });
+
+  test("where a record without a reply would fit either of two answered calls", async () => {
+    const chat = asking("Hi", GATEWAY);
+    chat.send(undefined);
+    for (const url of LOCAL) {
+      chat.request = { url };
+      chat.log.clock -= 9000;
+      chat.send({ status: 200, body: chat.reply() });
+    }
+    expect(await count(chat)).toBe(2);
+  });
+
   test("where a client fails over to another provider", async () => {
     const bedrock = asking("One?", "https://bedrock-runtime.us-east-1.amazonaws.com/model/anthropic.claude-fable-5-1/invoke");
     bedrock.log.clock += 300;
