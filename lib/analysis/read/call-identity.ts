@@ -128,7 +128,7 @@ function areContradictory(a: CallRecord, b: CallRecord): boolean {
   return haveDifferentReplies(a, b);
 }
 
-/** Whether the two responses have different ids or signatures. Only an id that they do share can outweigh that. */
+/** Whether the two responses have different message ids, request ids, tool-call ids or signatures. */
 export function haveDifferentIds(a: CallRecord, b: CallRecord): boolean {
   const listMessageIds = ({ messageId }: CallRecord): string[] => (messageId?.startsWith("msg_") ? [messageId] : []);
   const listApiRequestIds = (record: CallRecord): string[] => listRequestIds(record).filter((id) => id.startsWith("req_"));

@@ -65,7 +65,10 @@ function groupRecordsByCall<Item extends CallRecord>(records: Item[]): Item[][] 
     for (const record of call) calls.set(record, call);
     pairedLoggers.add(toLoggerPair(a, b));
   };
-  /** A record without a reply contradicts nothing, so it could otherwise join two calls whose replies differ. */
+  /**
+   * Compares all records of both calls, not only `a` and `b`. A record without a reply fits both a call answered with `msg_1` and
+   * one answered with `msg_2`, and must not merge the two.
+   */
   const joinByPlace = (a: Item, b: Item): void => {
     if (!getCall(a).some((record) => getCall(b).some((other) => haveDifferentIds(record, other)))) join(a, b);
   };
