@@ -8,8 +8,10 @@
 /** Shared by every layer from `lib/json` up. */
 const FOUNDATION = ["lib/base", "lib/credentials", "lib/model", "lib/log"];
 
+const FIGURES = ["lib/cost/figures", "lib/cost/cache-figures"];
+
 /** Plain data and its types, which are safe to load in a browser. */
-const RESULTS = ["lib/protocol", "lib/cost/figures", "lib/recipes"];
+const RESULTS = ["lib/protocol", ...FIGURES, "lib/recipes"];
 
 /** The stages of the analysis, in order. Each may import only the stages before it. */
 const STAGES = ["read", "link", "diff", "judge", "blame"].map((stage) => `lib/analysis/${stage}`);
@@ -37,7 +39,7 @@ export const LAYERS = {
   "lib/cost": FOUNDATION,
   "lib/recipes": FOUNDATION,
   "lib/causes": [...FOUNDATION, "lib/analysis", "lib/recipes"],
-  "lib/protocol": [...FOUNDATION, ...CAUSES, "lib/analysis/diff/word-diff", "lib/cost/figures", "lib/recipes"],
+  "lib/protocol": [...FOUNDATION, ...CAUSES, "lib/analysis/diff/word-diff", ...FIGURES, "lib/recipes"],
   "lib/repair": [...FOUNDATION, ...RESULTS, ...CAUSES, "lib/json", "lib/analysis"],
   "lib/examination": [...FOUNDATION, ...RESULTS, ...CAUSES, "lib/import/omissions", "lib/analysis", "lib/cost", "lib/repair"],
   "lib/compare": [...FOUNDATION, ...RESULTS, ...CAUSES, "lib/analysis", "lib/examination"],

@@ -28,6 +28,8 @@ const entry = z
     bindingNeedsAdaptive: z.boolean(),
     progressInThinking: z.boolean(),
     fallbackTargets: z.array(z.string()).nullable(),
+    cacheMinimum: z.number().positive().nullable(),
+    bedrockCacheMinimum: z.number().positive().nullable(),
     price: price.nullable(),
     longPrompt: z.strictObject({ aboveTokens: z.number().positive(), price }).nullable(),
     caveat: z.string().nullable(),

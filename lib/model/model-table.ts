@@ -51,6 +51,10 @@ export interface ModelRules {
    * The models allowed in `fallbacks`. Null where no list is published, and empty where the model has no server-side fallback.
    */
   fallbackTargets: string[] | null;
+  /** The fewest tokens that a cache marker's prefix must have. Null where that is unknown. */
+  cacheMinimum: number | null;
+  /** The minimum on Bedrock, where it differs. */
+  bedrockCacheMinimum: number | null;
   /** Null where the price is unknown. */
   price: Price | null;
   /** The price of a request whose prompt is longer than `aboveTokens`. */
@@ -80,6 +84,8 @@ export const LEGACY_RULES: ModelRules = {
   bindingNeedsAdaptive: false,
   progressInThinking: false,
   fallbackTargets: null,
+  cacheMinimum: null,
+  bedrockCacheMinimum: null,
   price: null,
   longPrompt: null,
   caveat: null,
@@ -106,7 +112,7 @@ const SONNET_55: RefusedSetting[] = [...STRICT.filter((name) => name !== "thinki
 const OPUS_FALLBACKS = toModelIds("opus-4-8", "opus-5");
 const UNCONFIRMED_READS = "Which other models' thinking this model can read is known only from Anthropic's client-side tooling.";
 
-const modern: ModelRules = { ...UNKNOWN_RULES, refuses: STRICT, progressInThinking: true };
+const modern: ModelRules = { ...UNKNOWN_RULES, refuses: STRICT, progressInThinking: true, cacheMinimum: 512 };
 const generation55 = toModelIds("opus-5-5", "sonnet-5-5", "haiku-5-5", "opus-5");
 const fable52: ModelRules = {
   ...modern,
@@ -136,10 +142,10 @@ const small55: ModelRules = {
   perMessageEffort: "not_on_bedrock",
   bindingNeedsAdaptive: true,
 };
-const opus4: ModelRules = { ...recentLegacy, price: price(5, 0.5, 25) };
+const opus4: ModelRules = { ...recentLegacy, cacheMinimum: 4096, price: price(5, 0.5, 25) };
 const lateOpus4: ModelRules = { ...opus4, onDemandCompaction: true };
-const earlyOpus4: ModelRules = { ...LEGACY_RULES, price: price(15, 1.5, 75) };
-const sonnet4: ModelRules = { ...LEGACY_RULES, price: price(3, 0.3, 15) };
+const earlyOpus4: ModelRules = { ...LEGACY_RULES, cacheMinimum: 1024, price: price(15, 1.5, 75) };
+const sonnet4: ModelRules = { ...LEGACY_RULES, cacheMinimum: 1024, price: price(3, 0.3, 15) };
 
 export const BUILT_IN_RULES: Record<string, ModelRules> = {
   "claude-fable-5-2": { ...fable52, fallbackTargets: OPUS_FALLBACKS },
@@ -175,28 +181,42 @@ export const BUILT_IN_RULES: Record<string, ModelRules> = {
   },
   "claude-fable-5": fable5,
   "claude-mythos-5": { ...fable5, refuses: [...fable5.refuses, "priority_tier"] },
-  "claude-mythos-preview": { ...recentLegacy, legacy: false, onDemandCompaction: true, refuses: ["priority_tier"] },
+  "claude-mythos-preview": {
+    ...recentLegacy,
+    legacy: false,
+    onDemandCompaction: true,
+    refuses: ["priority_tier"],
+    cacheMinimum: 2048,
+  },
   "claude-opus-5": {
     ...lateOpus4,
     legacy: false,
     systemMessages: true,
     perMessageEffort: "not_on_bedrock",
     refuses: [...ADAPTIVE_ONLY, "thinking_off_above_high", "priority_tier"],
+    cacheMinimum: 512,
   },
   "claude-sonnet-5": {
     ...recentLegacy,
     onDemandCompaction: true,
     refuses: [...ADAPTIVE_ONLY, "priority_tier"],
+    cacheMinimum: 1024,
     price: price(2, 0.2, 10),
   },
-  "claude-opus-4-8": { ...lateOpus4, systemMessages: true, refuses: ADAPTIVE_ONLY },
-  "claude-opus-4-7": { ...lateOpus4, refuses: ADAPTIVE_ONLY },
+  "claude-opus-4-8": { ...lateOpus4, systemMessages: true, refuses: ADAPTIVE_ONLY, cacheMinimum: 1024 },
+  "claude-opus-4-7": { ...lateOpus4, refuses: ADAPTIVE_ONLY, cacheMinimum: 2048, bedrockCacheMinimum: 4096 },
   "claude-opus-4-6": { ...lateOpus4, refuses: ["prefill"] },
   "claude-opus-4-5": opus4,
   "claude-opus-4-1": earlyOpus4,
   "claude-opus-4": earlyOpus4,
-  "claude-sonnet-4-6": { ...recentLegacy, onDemandCompaction: true, refuses: ["prefill"], price: sonnet4.price },
+  "claude-sonnet-4-6": {
+    ...recentLegacy,
+    onDemandCompaction: true,
+    refuses: ["prefill"],
+    cacheMinimum: 1024,
+    price: sonnet4.price,
+  },
   "claude-sonnet-4-5": { ...sonnet4, regionalPremium: true },
   "claude-sonnet-4": sonnet4,
-  "claude-haiku-4-5": { ...LEGACY_RULES, regionalPremium: true, price: price(1, 0.1, 5) },
+  "claude-haiku-4-5": { ...LEGACY_RULES, regionalPremium: true, cacheMinimum: 4096, price: price(1, 0.1, 5) },
 };
