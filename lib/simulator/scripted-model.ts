@@ -6,13 +6,13 @@ import { getModelRules, type ModelTable } from "@/lib/model/models";
 import { listRequestBlocks } from "./conversation";
 import { FillPlan, type FillSettings, TURNS_TO_FILL, type TurnProgress } from "./fill-plan";
 import { listOfferedTools } from "./offered-tools";
-import { CHARACTERS_PER_TOKEN } from "./prompt";
 import { createSeededRandom } from "./random";
 import { SimulatedApiError } from "./refusal";
 import { type AllowedPieces, chooseShape, type ReplyPiece, TRAITS } from "./reply-shapes";
 import { generateSample } from "./schema-sample";
 import { makeSignature, readSignature } from "./signatures";
 import type { ReplyWriter } from "./simulated-api";
+import { CHARACTERS_PER_TOKEN } from "./tokens";
 
 export interface Behaviour extends FillSettings {
   seed: string;

@@ -112,8 +112,7 @@ export class Signatures {
         });
         if (isDropped) continue;
       }
-      prompt.lastSignature = signature;
-      prompt.addCachePoint(signature, signed.tokens);
+      prompt.addThinking(block, signature, signed.tokens);
     }
     return lost;
   }

@@ -2,6 +2,7 @@ import { isObject, type JsonObject } from "@/lib/base/json";
 import type { Platform } from "@/lib/model/api-terms";
 import { BETAS, hasBeta } from "@/lib/model/betas";
 import { isThinking } from "@/lib/model/blocks";
+import { getCacheMinimum } from "@/lib/model/cache-rules";
 import { getModelRules, type ModelTable, toPlainModelId } from "@/lib/model/models";
 import type { ThreadRequest } from "@/lib/model/thread-rules";
 import { findCallsToClear, findContextEdit, findDueCompaction, makeSummary } from "./context-edits";
@@ -9,12 +10,13 @@ import { checkTokenCount } from "./count-faults";
 import { checkFeatures } from "./feature-faults";
 import { checkCacheMarkers } from "./marker-faults";
 import { checkMessages } from "./message-faults";
-import { estimateTokens, SimulatedPrompt } from "./prompt";
+import { SimulatedPrompt } from "./prompt";
 import { PromptCache } from "./prompt-cache";
 import { type ApiResponse, catchApiError, SimulatedApiError } from "./refusal";
 import { checkSettings, checkVersion } from "./setting-faults";
 import { type Account, type ResolvedRequest, Signatures, type Transformation } from "./signatures";
 import { Threads } from "./threads";
+import { estimateTokens } from "./tokens";
 import { checkTools } from "./tool-faults";
 
 /** What the model says in one reply. The simulator signs any thinking block that has no signature. */
@@ -45,6 +47,8 @@ export interface ApiCall {
   requestedModel?: string | null;
   /** The time of the call in milliseconds since the epoch, which decides whether the cache has expired. */
   at: number;
+  /** How long after `at` the reply begins. Until then, other calls cannot read what this call writes to the cache. Default 0. */
+  firstByteMs?: number;
 }
 
 /** A request that has passed validation. */
@@ -57,6 +61,8 @@ interface AcceptedRequest extends ResolvedRequest {
 
 export const CONTEXT_WINDOW = 1_000_000;
 const FRAMING_TOKENS = 3;
+/** For a model whose minimum is not in the table. */
+const DEFAULT_CACHE_MINIMUM = 1024;
 const NO_INPUT = { input_tokens: 0, cache_creation_input_tokens: 0, cache_read_input_tokens: 0 };
 
 /**
@@ -86,7 +92,7 @@ export class SimulatedApi {
       const { body, prompt, lost, edits } = accepted;
       if (prompt.tokens > this.window)
         throw new SimulatedApiError(`prompt is too long: ${prompt.tokens} tokens > ${this.window} maximum`);
-      const reply = this.reply(accepted, call.at, write);
+      const reply = this.reply(accepted, call, write);
       this.threads.store(this.toThreadRequest(call), body, reply);
       return {
         ...reply,
@@ -130,20 +136,21 @@ export class SimulatedApi {
   private accept(call: ApiCall): AcceptedRequest {
     const request = this.validate(call);
     const { body, model } = request;
-    const uncleared = new SimulatedPrompt(model, body);
+    const reader = { model, rules: getModelRules(this.models, model), platform: call.platform ?? "anthropic" };
+    const uncleared = new SimulatedPrompt(body, reader);
     const lost = this.signatures.verify(request, uncleared);
     const cleared = findCallsToClear(body, uncleared.tokens);
     if (cleared.size === 0) return { ...request, prompt: uncleared, lost, edits: [] };
 
     // Read the request again without the cleared results, to get the token counts that the model sees.
-    const prompt = new SimulatedPrompt(model, body, cleared);
+    const prompt = new SimulatedPrompt(body, reader, cleared);
     this.signatures.verify(request, prompt);
     const type = findContextEdit(body, "clear_tool_uses_")?.type;
     const edit = { type, cleared_tool_uses: cleared.size, cleared_input_tokens: uncleared.tokens - prompt.tokens };
     return { ...request, prompt, lost, edits: [edit] };
   }
 
-  private reply(accepted: AcceptedRequest, at: number, write: ReplyWriter): JsonObject {
+  private reply(accepted: AcceptedRequest, call: ApiCall, write: ReplyWriter): JsonObject {
     const { body, model, prompt } = accepted;
     const onDemand = isObject(body.compaction);
     const atThreshold = findDueCompaction(body, prompt.tokens);
@@ -156,13 +163,13 @@ export class SimulatedApi {
     if (onDemand || atThreshold) {
       const summary = makeSummary(body, prompt.tokens);
       summaries.push(onDemand ? this.signatures.signSummary(script.id, summary, accepted, prompt) : summary);
-      iterations.push({ type: "compaction", ...this.countInputUsage(accepted, at), output_tokens: estimateTokens(summary) });
+      iterations.push({ type: "compaction", ...this.countInputUsage(accepted, call), output_tokens: estimateTokens(summary) });
       prompt.restartAt(summary);
     }
     if (pauses)
       return { ...head, content: summaries, stop_reason: "compaction", usage: { ...NO_INPUT, output_tokens: 0, iterations } };
 
-    const input = this.countInputUsage(accepted, at);
+    const input = this.countInputUsage(accepted, call);
     if (silent) return { ...head, content: [], stop_reason: "max_tokens", usage: { ...input, output_tokens: 0 } };
     const { id, thinkingTokens } = script;
     const content = this.signatures.sign(id, script.content, thinkingTokens, model, prompt);
@@ -179,12 +186,22 @@ export class SimulatedApi {
     };
   }
 
-  private countInputUsage({ body, prompt }: AcceptedRequest, at: number): typeof NO_INPUT {
-    const hasAutomaticMarker = isObject(body.cache_control);
-    const points = prompt.points.map((point) =>
-      hasAutomaticMarker && point === prompt.points.at(-1) ? { ...point, marked: true } : point,
-    );
-    const { read, written, uncached } = this.cache.use(points, at);
-    return { input_tokens: FRAMING_TOKENS + uncached, cache_creation_input_tokens: written, cache_read_input_tokens: read };
+  private countInputUsage(
+    { model, prompt }: AcceptedRequest,
+    { at, firstByteMs = 0, platform = "anthropic" }: ApiCall,
+  ): JsonObject {
+    const { read, written } = this.cache.use({
+      points: prompt.rendered.listPoints(),
+      minimumTokens: getCacheMinimum(getModelRules(this.models, model), platform) ?? DEFAULT_CACHE_MINIMUM,
+      startsAt: at,
+      repliesAt: at + firstByteMs,
+    });
+    const writtenTokens = written["5m"] + written["1h"];
+    return {
+      input_tokens: FRAMING_TOKENS + prompt.tokens - read - writtenTokens,
+      cache_creation_input_tokens: writtenTokens,
+      cache_read_input_tokens: read,
+      cache_creation: { ephemeral_5m_input_tokens: written["5m"], ephemeral_1h_input_tokens: written["1h"] },
+    };
   }
 }

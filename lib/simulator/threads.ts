@@ -1,8 +1,8 @@
 import { asArray, asObject, isObject, type Json, type JsonObject } from "@/lib/base/json";
-import { getMessages } from "@/lib/model/blocks";
+import { collectObjects, getMessages } from "@/lib/model/blocks";
 import { canonicalise } from "@/lib/model/canonical";
 import { findChangedFixedFields, isEditAllowedInThread, type ThreadRequest } from "@/lib/model/thread-rules";
-import { hasSignedSummary } from "./conversation";
+import { getContentBlocks, hasSignedSummary } from "./conversation";
 import { SimulatedApiError, throwFirstFault } from "./refusal";
 
 /** What the API stores under a reply's id, so that a later request can continue from that reply. */
@@ -30,6 +30,18 @@ function refuseChangedFields(earlier: ThreadRequest, later: ThreadRequest): void
   if (changed.length === 0) return;
   const message = `thread: these fields differ from the request that created the thread: ${changed.join(", ")}.`;
   throw new SimulatedApiError(message, { code: "thread_fingerprint_mismatch" });
+}
+
+function removeMarkers(value: Json | undefined): void {
+  for (const object of collectObjects(value)) delete object.cache_control;
+}
+
+/** The request's own messages as a thread stores them. Only the creating request's markers persist, except on its last block. */
+function toStoredMessages(body: JsonObject): JsonObject[] {
+  const messages = structuredClone(getMessages(body));
+  const isCreating = asObject(body.thread).type === "create";
+  removeMarkers(isCreating ? messages.flatMap(getContentBlocks).at(-1) : messages);
+  return messages;
 }
 
 /** The simulated API's message threads. A refused request leaves its thread as it was. */
@@ -63,11 +75,13 @@ export class Threads {
   }
 
   /** Stores a thread's request and its reply. `rebuilt` is the body that `rebuild` returned for the request. */
-  store(request: ThreadRequest, { system, tools, messages, thread }: JsonObject, reply: JsonObject): void {
+  store(request: ThreadRequest, { system, tools, thread }: JsonObject, reply: JsonObject): void {
     if (!isObject(thread)) return;
-    const earlier = this.turns.get(thread.previous_message_id);
+    const earlier = thread.type === "continue" ? this.turns.get(thread.previous_message_id) : undefined;
     if (earlier) earlier.continued = true;
-    const conversation = { system, tools, messages: [...asArray(messages), { role: "assistant", content: reply.content }] };
+    const stored = earlier ? getMessages(earlier.conversation) : [];
+    const messages = [...stored, ...toStoredMessages(request.params), { role: "assistant", content: reply.content }];
+    const conversation = { system, tools, messages };
     this.turns.set(reply.id, { conversation, request, continued: false });
   }
 }

@@ -90,6 +90,14 @@ test("a cache point writes the cache, and the next turn reads it", async () => {
   expect(totalTokens).toBe(inputTokens + outputTokens + cacheReadInputTokens + cacheWriteInputTokens);
 });
 
+test("a reply says how many tokens were written with each lifetime", async () => {
+  const system = [{ text: "Rules. ".repeat(3000) }, { cachePoint: { type: "default", ttl: "1h" } }];
+  const server = await serveSimulator({});
+  const { usage } = (await server.send(PATH, { system, messages: [user({ text: "Hi" }, CACHE_POINT)] })).body;
+  expect(usage.cacheDetails.map(({ ttl }) => ttl)).toEqual(["1h", "5m"]);
+  expect(usage.cacheDetails[0].inputTokens + usage.cacheDetails[1].inputTokens).toBe(usage.cacheWriteInputTokens);
+});
+
 const SCHEMA = { type: "object", properties: { ok: { const: true } }, required: ["ok"], additionalProperties: false };
 
 test.each([
