@@ -1,6 +1,7 @@
 import type { Conversation } from "@/lib/analysis/analysis";
 import { type BlamedCause, createFinding, type Details, type Finding } from "@/lib/analysis/blame/findings";
 import { isHarmful, type Severity } from "@/lib/base/vocabulary";
+import type { CacheFaultDetail, CacheFaultName } from "@/lib/model/cache-faults";
 import type { ModelTable } from "@/lib/model/models";
 import type { Topic } from "@/lib/recipes/topics";
 import * as registry from "./registry";
@@ -11,11 +12,11 @@ export type Cause = keyof typeof registry;
 
 /**
  * Makes the compiler check the registry. Every cause that the blame stage can name must be registered, with the detail type that
- * blame gives it. Every other cause must have its own detector.
+ * blame gives it, and so must every fault of the cache model. Every other cause must have its own detector.
  */
-type Exhaustive = { [Name in BlamedCause]: Rule<Details[Name]> } & {
-  [Name in Exclude<Cause, BlamedCause>]: { detect: unknown } | { follow: unknown };
-};
+type Exhaustive = { [Name in BlamedCause]: Rule<Details[Name]> } & Record<CacheFaultName, Rule<CacheFaultDetail>> & {
+    [Name in Exclude<Cause, BlamedCause | CacheFaultName>]: { detect: unknown } | { follow: unknown };
+  };
 
 /** Every cause's rule, in the registry's order. A rule only gets its own cause's details, so their types are erased here. */
 export const CAUSES = Object.fromEntries(

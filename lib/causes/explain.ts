@@ -85,11 +85,12 @@ function completeRemedy({ advice, steps = [], betaHeaders = [] }: Remedy, { exch
   const rollout = dialect.isChat ? rewordForChat(ROLLOUT) : ROLLOUT;
   const quotesMaskedText =
     snippet !== null && changes.some(({ after }) => after.some(({ read }) => isMasked(JSON.stringify(read()))));
+  const onlyMovesMarkers = steps.length > 0 && steps.every((step) => step.do === "mark" || step.do === "unmark");
   return {
     advice: [advice, resendsSecret && MAY_RESEND_SECRET, quotesMaskedText && SNIPPET_INCOMPLETE].filter(Boolean).join(" "),
     steps,
     betaHeaders,
-    rollout: changes.some(({ part }) => part !== "messages") ? rollout : null,
+    rollout: changes.some(({ part }) => part !== "messages") && !onlyMovesMarkers ? rollout : null,
   };
 }
 

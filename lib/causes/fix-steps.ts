@@ -22,6 +22,21 @@ export type FixStep =
   | { do: "insert"; path: string; block: Json }
   | { do: "move_message"; from: number; to: number }
   /** Removes every thinking block from this message index onward. */
-  | { do: "drop_thinking"; fromMessage: number };
+  | { do: "drop_thinking"; fromMessage: number }
+  /** Puts a cache marker on a tool, a block, or the last block of a message or of `system`. A string becomes a text block. */
+  | { do: "mark"; path: string; ttl?: "1h" }
+  /** On every request, puts a cache marker on the last block that can take one. It is not stored with the message. */
+  | { do: "mark_newest" }
+  /** Takes the cache marker off a block or a tool. With no path, it is the top-level marker. */
+  | { do: "unmark"; path: string | null }
+  /**
+   * Takes lines out of a text block, and sends them in a new last block of the same `system` or message. A block that is left
+   * empty goes, and passes its marker to the block before it.
+   */
+  | { do: "move_lines"; path: string; lines: string[] }
+  /** Sorts the tools by name, and the keys of their schemas. The marker of the last tool stays on the last tool. */
+  | { do: "sort_tools" }
+  /** Before a burst of calls, sends one of them with `max_tokens: 0` and without streaming, and waits for the reply. */
+  | { do: "warm_up" };
 
 export const COMPACTION = { compaction: { type: "summarize" } };

@@ -3,6 +3,7 @@ import type { Occurrence } from "@/lib/analysis/blame/findings";
 import type { Change } from "@/lib/analysis/diff/change";
 import type { ChangedText } from "@/lib/analysis/diff/changed-text";
 import type { Severity } from "@/lib/base/vocabulary";
+import { CACHE_FAULTS, type CacheFaultDetail, type CacheFaultName } from "@/lib/model/cache-faults";
 import type { ModelRules } from "@/lib/model/model-table";
 import type { ModelTable } from "@/lib/model/models";
 import type { Topic } from "@/lib/recipes/topics";
@@ -13,11 +14,12 @@ import type { FixStep } from "./fix-steps";
  *
  * A cause is a name in reports, such as `system_changed`. Its rule holds everything that is known about it: its sentences, its
  * fix, and the facts that other folders need. Its kinds say more exactly what the client did: "Today is May 1" becoming "Today
- * is May 2" is `system_changed` of the kind `date`. There are three families:
+ * is May 2" is `system_changed` of the kind `date`. There are four families:
  *
  *   edits/            `defineEdit`   The analysis finds them by comparing a request with its parent.
  *   blocks/           `defineCause`  The analysis finds them in the thinking blocks, or in what the API reported.
  *   checks/, notes/   `defineCheck`  They bring their own detector, which looks at each judged request.
+ *   cache/            `defineCacheFault`  The model of the prompt cache finds them, across all conversations (`lib/cost/cache`).
  *
  * Invariant: text from the log appears only in what `say` returns and in a fix's steps. Share links that hide content still
  * show titles, labels and advice.
@@ -215,4 +217,13 @@ export function defineEdit(
   // An occurrence may have no changes. The guard is what makes `Edit.change` safe to use.
   const kinds = rule.kinds.map((kind: Kind<Edit>) => ({ ...kind, is: (edit: Edit) => edit.changes.length > 0 && kind.is(edit) }));
   return addRank({ ...rule, severity, cacheLoss: "from_edit", blocksLostBy: "api", kinds: kinds as Kind<Subject<null>>[] });
+}
+
+/** Defines a fault in the use of the prompt cache. It harms no thinking, so it is a note, and changes no status and no default gate. */
+export function defineCacheFault(
+  name: CacheFaultName,
+  rule: Pick<Rule<CacheFaultDetail>, "kinds" | "say" | "effect" | "fix" | "quotes">,
+): Ranked<Rule<CacheFaultDetail>> {
+  const facts = { arisesIn: "request", cacheLoss: "none", blocksLostBy: "api" } as const;
+  return addRank({ ...rule, ...facts, title: CACHE_FAULTS[name], severity: "note", retestNeeds: [], recipes: {} });
 }

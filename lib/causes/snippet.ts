@@ -49,7 +49,21 @@ function setConverseFields({ tool_choice, ...others }: JsonObject): Instruction[
   return instructions;
 }
 
-function describeStep(step: FixStep, { isConverse, isChat }: Dialect): Instruction[] {
+/** Converse has no field on a block: its marker is an item of its own. */
+function describeMarker(place: string, ttl: string | undefined, { isConverse }: Dialect): Instruction {
+  if (isConverse) return { comment: `Add right after ${place}`, value: { cachePoint: { type: "default", ...(ttl && { ttl }) } } };
+  return { comment: `Add to ${place}`, value: { cache_control: { type: "ephemeral", ...(ttl && { ttl }) } } };
+}
+
+function nameBlock(path: string, { isConverse }: Dialect): string {
+  if (/^(?:system|messages\.\d+)$/.test(path))
+    return `the last block of ${path}${isConverse ? "" : " (send a string as one text block)"}`;
+  // A `cachePoint` shifts the indexes of the items after it, and the paths here do not count it.
+  return isConverse ? `${path.replace(/^tools/, "toolConfig.tools")} (not counting cachePoint items)` : path;
+}
+
+function describeStep(step: FixStep, dialect: Dialect): Instruction[] {
+  const { isConverse, isChat } = dialect;
   const shapeBlock = (block: Json): Json => (isConverse ? toConverseBlock(block) : block);
   switch (step.do) {
     case "resend":
@@ -80,6 +94,22 @@ function describeStep(step: FixStep, { isConverse, isChat }: Dialect): Instructi
       return [{ comment: `Insert at ${step.path}`, value: shapeBlock(step.block) }];
     case "move_message":
       return [{ comment: `Move messages.${step.from} to messages.${step.to}` }];
+    case "mark":
+      return [describeMarker(nameBlock(step.path, dialect), step.ttl, dialect)];
+    case "mark_newest":
+      return [describeMarker("the last block of the newest message, on every request", undefined, dialect)];
+    case "unmark":
+      return [{ comment: `Take the cache marker off ${step.path ? nameBlock(step.path, dialect) : "the request's top level"}` }];
+    case "move_lines": {
+      const comment = `Take this out of ${step.path}, and send it as a new last block, after the marker. Its values vary`;
+      return [{ comment, value: shapeBlock({ type: "text", text: step.lines.join("\n") }) }];
+    }
+    case "sort_tools":
+      return [{ comment: "Sort the tools by name, and the keys of each schema" }];
+    case "warm_up": {
+      const comment = "Before the calls, send one of them once with this and without streaming, and wait for its reply";
+      return [{ comment, value: isConverse ? { inferenceConfig: { maxTokens: 0 } } : { max_tokens: 0 } }];
+    }
     case "drop_thinking": {
       const types = isConverse ? "reasoningContent" : "thinking and redacted_thinking";
       const thinking = isChat ? "thinking (thinking_blocks, reasoning_details)" : `${types} blocks`;

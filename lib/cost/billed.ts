@@ -31,6 +31,11 @@ export function priceCacheWrites({ cacheWriteTokens, hourWriteTokens }: TokenCou
   return ((cacheWriteTokens - hourWriteTokens) * FIVE_MINUTE_WRITE + hourWriteTokens * ONE_HOUR_WRITE) * price.input;
 }
 
+/** The cost of everything but the output. */
+export function priceInput(counts: TokenCounts, price: Price): number {
+  return counts.inputTokens * price.input + counts.cacheReadTokens * price.cacheRead + priceCacheWrites(counts, price);
+}
+
 /** What the request cost. Null if it has no usage, or if any of its iterations ran on a model with no price. */
 export function computeBilledUsd(request: MeteredRequest): number | null {
   if (!request.usage) return null;
@@ -38,11 +43,7 @@ export function computeBilledUsd(request: MeteredRequest): number | null {
   for (const iteration of request.usage.iterations.filter(({ free }) => !free)) {
     const price = findTokenPrice(request, iteration);
     if (!price) return null;
-    usd +=
-      iteration.inputTokens * price.input +
-      iteration.cacheReadTokens * price.cacheRead +
-      priceCacheWrites(iteration, price) +
-      iteration.outputTokens * price.output;
+    usd += priceInput(iteration, price) + iteration.outputTokens * price.output;
   }
   return usd;
 }

@@ -1,8 +1,9 @@
 import type { Effort } from "@/lib/model/api-terms";
+import type { CacheFigures } from "./cache-figures";
 
 /**
  * The cost figures that reports and screens show. There are three sorts, which are never added together without saying so:
- * billed (`usage` times list prices), measured (cache rewrites) and estimated (extra output).
+ * billed (`usage` times list prices), measured (cache rewrites) and estimated (extra output, and missed cache reads).
  */
 
 /** How a figure was computed: the formula in words, and the arithmetic to check it by hand. Holds no text from the log. */
@@ -12,17 +13,20 @@ export interface Formula {
   caveats: string[];
 }
 
-/** What a finding or a log cost: estimated extra output, and measured cache rewrites. Dollars are null if nothing has a price. */
+/** What a finding or a log cost: extra output, cache rewrites and missed reads. Dollars are null if nothing has a price. */
 export interface Charges {
   extraOutputTokens: number;
   extraOutputTokensIfEnforced: number;
   extraOutputUsd: number | null;
   rewrittenTokens: number;
   rewriteUsd: number | null;
+  /** An estimate of the tokens that a better cache marker would have read, and of what that would have saved. */
+  missedTokens: number;
+  missedUsd: number | null;
 }
 
 export const NO_EXTRA_OUTPUT = { extraOutputTokens: 0, extraOutputTokensIfEnforced: 0, extraOutputUsd: null };
-export const NO_CHARGES: Charges = { ...NO_EXTRA_OUTPUT, rewrittenTokens: 0, rewriteUsd: null };
+export const NO_CHARGES: Charges = { ...NO_EXTRA_OUTPUT, rewrittenTokens: 0, rewriteUsd: null, missedTokens: 0, missedUsd: null };
 export const CHARGES = Object.keys(NO_CHARGES) as (keyof Charges)[];
 
 /** The turns that one model served at one effort level. */
@@ -54,12 +58,16 @@ export interface RewriteRow {
   /** A cause, or a reason that has no finding, such as `cache_expired`, `model_changed` or `cache_unexplained`. */
   reason: string;
   label: string;
+  /** The tokens are charged to findings. The rows without a finding are the remainder of the total. */
+  hasFinding: boolean;
   /** What happened and what to do, for a reason that has no finding. Holds no text from the log. */
   advice: string[];
   /** The distinct `cache_miss_reason` values that the API gave on these turns. These are text from the log. */
   apiReasons: string[];
   turns: number;
   tokens: number;
+  /** Some of the tokens are those of another conversation's entry whose size no `usage` gave. */
+  estimated: boolean;
   usd: number | null;
 }
 
@@ -112,8 +120,12 @@ export interface CostFigures extends CostTotals {
   byEffort: EffortRow[];
   whatIf: WhatIfRow[];
   rewrites: RewriteRow[];
+  cache: CacheFigures;
   comparison: OwnComparison[];
-  formulas: Record<"billed" | "extraOutput" | "ifEnforced" | "whatIf" | "rewrites" | "comparison", Formula>;
+  formulas: Record<
+    "billed" | "extraOutput" | "ifEnforced" | "whatIf" | "rewrites" | "missed" | "policies" | "comparison",
+    Formula
+  >;
 }
 
 /** Adds dollars where null means no price. The sum stays null until some part has a price. */

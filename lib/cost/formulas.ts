@@ -1,6 +1,6 @@
 import { formatInteger } from "@/lib/base/words";
 import { TABLE_DATE } from "@/lib/model/model-table";
-import type { Rewrite } from "./cache-rewrites";
+import type { CacheAccount } from "./cache/account";
 import type { CostFigures } from "./figures";
 import type { MeteredRequest } from "./metered-request";
 import { MIN_TURNS } from "./own-comparison";
@@ -10,6 +10,8 @@ import {
   showComparisons,
   showEstimates,
   showExtraUsd,
+  showMissedReads,
+  showPolicies,
   showRates,
   showRewrites,
   showWhatIf,
@@ -18,7 +20,7 @@ import {
 interface Inputs {
   conversations: MeteredRequest[][];
   estimates: ConversationEstimates[];
-  rewrites: Rewrite<unknown>[];
+  cache: CacheAccount;
 }
 
 const SOURCE =
@@ -30,7 +32,7 @@ const ROUNDED = "Outside tables, an estimate is shown to three digits.";
 /** The explanation behind each cost figure. The words are here, and the arithmetic is in `workings.ts`. */
 export function buildFormulas(
   figures: Omit<CostFigures, "formulas">,
-  { conversations, estimates, rewrites }: Inputs,
+  { conversations, estimates, cache }: Inputs,
 ): CostFigures["formulas"] {
   const requests = conversations.flat();
   const rate =
@@ -84,11 +86,29 @@ export function buildFormulas(
     },
     rewrites: {
       expression:
-        "rewritten = what the previous request left cached − what this turn read, between 0 and what this turn wrote; waste = rewritten × (write price − read price)",
-      inputs: showRewrites(conversations, rewrites),
+        "rewritten = the longest part of the prompt that had been cached − what this turn read, between 0 and what this turn wrote; waste = rewritten × (write price − read price)",
+      inputs: showRewrites(conversations, cache),
       caveats: [
         "The tokens are measured from usage. The waste is part of the billed cost, not added to it.",
-        "Their split among reasons is Prefixscope's own modelling. An edit is charged with everything after the last cached turn before it, unless that cache had expired.",
+        "Their split among reasons is Prefixscope's own modelling. An edit is charged with all that the turn would have read without it.",
+      ],
+    },
+    missed: {
+      expression:
+        "missed = the part of the prompt that had been sent within the cache's lifetime − what was read or rewritten; saving = missed × (price paid − read price) − the premium for writing it once",
+      inputs: showMissedReads(cache),
+      caveats: [
+        "This is an estimate. Where usage does not give a prefix's size, it gets its share of the prompt's characters.",
+        "The saving is part of the billed cost, not added to it.",
+      ],
+    },
+    policies: {
+      expression:
+        "input × input price + reads × read price + writes × (1.25 or 2) × input price, with each read as the cache would have served it under that lifetime; a ping reads the entry once for every 4 minutes of a pause",
+      inputs: showPolicies(cache),
+      caveats: [
+        "All but “as logged” are estimates, for the same prompts, markers and times. They need a time on every request.",
+        "Pings count only in pauses that a later request ends. They stop after an hour, or once they have cost as much as a new write if that is later.",
       ],
     },
     comparison: {

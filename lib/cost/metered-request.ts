@@ -1,6 +1,8 @@
+import type { LoggedRequest } from "@/lib/log/log";
 import type { Effort } from "@/lib/model/api-terms";
 import type { ModelTable } from "@/lib/model/models";
 import type { Usage } from "@/lib/model/usage";
+import type { CachePrompt } from "./cache/prompt";
 
 /** Why cached tokens were written again, and the finding that is charged for them, if any. */
 export interface RewriteReason<Finding> {
@@ -19,7 +21,12 @@ export interface PromptChange<Finding> extends RewriteReason<Finding> {
 
 /** The input to lib/cost: everything that pricing needs to know about a request. Pricing treats `Finding` as an opaque key. */
 export interface MeteredRequest<Finding = unknown> {
+  logged: LoggedRequest;
   isTurn: boolean;
+  /** The request has `max_tokens: 0`, so it only writes or renews the cache. */
+  isWarmUp: boolean;
+  /** The request is not the log's own, and only shared its cache. Nothing is charged to it. */
+  isContext: boolean;
   models: ModelTable;
   model: string | null;
   /** True under a target model. Every iteration is then priced at `model`, whichever model really ran it. */
@@ -34,8 +41,12 @@ export interface MeteredRequest<Finding = unknown> {
   paidFor: Finding[];
   /** The findings that would have done so if the API had enforced its signatures. */
   atRiskFor: Finding[];
-  /** How many messages this request's cache entry can extend into. */
-  cachedMessages: number;
+  /** Null if the request does not touch the cache. */
+  prompt: CachePrompt | null;
+  /** A server tool ran, and `usage` adds up its passes without listing them. */
+  isSummed: boolean;
+  /** The API's context editing changed the prompt, in ways that the log does not show. */
+  isClearedByServer: boolean;
   /** Set if the model differs from the parent's. Each model has its own cache, so no other change then matters. */
   modelChange: RewriteReason<Finding> | null;
   /** The earliest edit or loss of thinking in the prompt. */

@@ -1,7 +1,8 @@
-import { getOrCreate, groupBy, pluck, sumBy } from "@/lib/base/maps";
+import { getOrCreate, sumBy } from "@/lib/base/maps";
 import { EFFORTS, type Effort } from "@/lib/model/api-terms";
 import { computeBilledUsd, findTokenPrice } from "./billed";
-import { findRewrites, type Rewrite } from "./cache-rewrites";
+import { accountForCache, type CacheAccount } from "./cache/account";
+import { type CacheFault, getFaultKey } from "./cache/faults";
 import { countOutput, type Estimate, estimateAt, estimateExtraOutput, interpolateRate } from "./extra-output";
 import {
   addUsd,
@@ -10,7 +11,6 @@ import {
   type EffortRow,
   NO_CHARGES,
   NO_EXTRA_OUTPUT,
-  type RewriteRow,
   type WhatIfFigure,
   type WhatIfRow,
 } from "./figures";
@@ -44,40 +44,26 @@ function buildWhatIfRows(estimates: Estimate[], baseline: number): WhatIfRow[] {
   }));
 }
 
-const MAX_API_REASONS = 6;
-
-function buildRewriteRows(rewrites: Rewrite<unknown>[]): RewriteRow[] {
-  const listDistinct = (texts: (string | null | undefined)[]): string[] => [...new Set(texts.flatMap((text) => text ?? []))];
-  return [...groupBy(rewrites, ({ reason }) => reason)]
-    .map(([reason, group]) => ({
-      reason,
-      label: group[0]?.label ?? reason,
-      advice: listDistinct(pluck(group, "advice")),
-      apiReasons: listDistinct(group.map(({ turn }) => turn.cacheMissReason)).slice(0, MAX_API_REASONS),
-      turns: new Set(pluck(group, "turn")).size,
-      tokens: sumBy(group, ({ tokens }) => tokens),
-      usd: pluck(group, "usd").reduce(addUsd, null),
-    }))
-    .sort((a, b) => b.tokens - a.tokens);
+export interface Pricing<Finding, Figures = CostFigures> {
+  figures: Figures;
+  /** Each finding's share of the figures, and each cache fault's. */
+  charges: Map<Finding | CacheFault<Finding>, Charges>;
+  cache: CacheAccount<Finding>;
 }
 
-interface Sums<Finding> {
-  figures: Omit<CostFigures, "formulas">;
-  charges: Map<Finding, Charges>;
-  estimates: ConversationEstimates[];
-  rewrites: Rewrite<Finding>[];
+/**
+ * Computes a log's cost figures. Each conversation's requests must be in order. `inOrder` has all of them in time order, for the
+ * prompt cache, and may also have requests that are only context.
+ */
+export function priceLog<Finding>(
+  conversations: MeteredRequest<Finding>[][],
+  inOrder: MeteredRequest<Finding>[],
+): Pricing<Finding> {
+  const { figures, charges, estimates, cache } = sumCosts(conversations, inOrder);
+  return { figures: { ...figures, formulas: buildFormulas(figures, { estimates, conversations, cache }) }, charges, cache };
 }
 
-/** Computes a log's cost figures and each finding's share of them. Each conversation's requests must be in order. */
-export function priceLog<Finding>(conversations: MeteredRequest<Finding>[][]): {
-  figures: CostFigures;
-  charges: Map<Finding, Charges>;
-} {
-  const { figures, charges, estimates, rewrites } = sumCosts(conversations);
-  return { figures: { ...figures, formulas: buildFormulas(figures, { estimates, conversations, rewrites }) }, charges };
-}
-
-type GetCharges<Finding> = (finding: Finding) => Charges;
+type GetCharges<Finding> = (finding: Finding | CacheFault<Finding>) => Charges;
 
 /** Adds one conversation's turns to the rows by effort and model. Returns the price of its paid extra output. */
 function addToEffortRows(
@@ -123,18 +109,30 @@ function chargeExtraOutput<Finding>(
   }
 }
 
-function chargeRewrites<Finding>(rewrites: Rewrite<Finding>[], getCharges: GetCharges<Finding>): void {
-  for (const { finding, tokens, usd } of rewrites) {
-    if (!finding) continue;
-    const charges = getCharges(finding);
+function chargeCache<Finding>({ rewrites, missed, faults }: CacheAccount<Finding>, getCharges: GetCharges<Finding>): void {
+  const faultsByKey = new Map(faults.map((fault) => [getFaultKey(fault.sites[0]), fault]));
+  for (const { finding, site, tokens, usd } of rewrites) {
+    const bearer = finding ?? (site && faultsByKey.get(getFaultKey(site)));
+    if (!bearer) continue;
+    const charges = getCharges(bearer);
     charges.rewrittenTokens += tokens;
     charges.rewriteUsd = addUsd(charges.rewriteUsd, usd);
+  }
+  for (const site of missed) {
+    const fault = faultsByKey.get(getFaultKey(site));
+    if (!fault) continue;
+    const charges = getCharges(fault);
+    charges.missedTokens += site.tokens;
+    charges.missedUsd = addUsd(charges.missedUsd, site.usd);
   }
 }
 
 /** The figures of `priceLog`, without the formulas that explain them. */
-export function sumCosts<Finding>(conversations: MeteredRequest<Finding>[][]): Sums<Finding> {
-  const charges = new Map<Finding, Charges>();
+export function sumCosts<Finding>(
+  conversations: MeteredRequest<Finding>[][],
+  inOrder: MeteredRequest<Finding>[],
+): Pricing<Finding, Omit<CostFigures, "formulas">> & { estimates: ConversationEstimates[] } {
+  const charges: Pricing<Finding>["charges"] = new Map();
   const getCharges: GetCharges<Finding> = (finding) => getOrCreate(charges, finding, () => ({ ...NO_CHARGES }));
   const effortRows = new Map<string, EffortRow>();
 
@@ -145,15 +143,14 @@ export function sumCosts<Finding>(conversations: MeteredRequest<Finding>[][]): S
     chargeExtraOutput(turns, estimate, paidUsd, getCharges);
     return estimate;
   });
-  const rewrites = conversations.flatMap(findRewrites);
-  chargeRewrites(rewrites, getCharges);
+  const cache = accountForCache(inOrder);
+  chargeCache(cache, getCharges);
 
   const byEffort = [...effortRows.values()].sort((a, b) => EFFORTS.indexOf(a.effort) - EFFORTS.indexOf(b.effort));
   for (const key of ["extraOutputTokens", "extraOutputTokensIfEnforced"] as const) {
     roundTogether(byEffort, key);
     roundTogether([...charges.values()], key);
   }
-  const rewriteRows = buildRewriteRows(rewrites);
   const requests = conversations.flat();
   const turns = requests.filter((request) => request.isTurn);
   const bills = requests.filter((request) => request.usage).map(computeBilledUsd);
@@ -162,6 +159,9 @@ export function sumCosts<Finding>(conversations: MeteredRequest<Finding>[][]): S
   const extraOutputTokens = sumBy(estimates, ({ paid }) => paid.tokens);
   const baselineOutputTokens = outputTokens - extraOutputTokens;
   const allEstimates = estimates.flatMap(({ paid, ifEnforced }) => [paid, ifEnforced]);
+  // A priced log with no waste wasted $0, which is different from an unknown amount.
+  const sumWaste = (rows: { usd: number | null }[]): number | null =>
+    rows.length === 0 && billed !== null ? 0 : rows.map((row) => row.usd).reduce(addUsd, null);
   const figures = {
     billedUsd: billed,
     unpricedRequests: bills.filter((usd) => usd === null).length,
@@ -170,15 +170,17 @@ export function sumCosts<Finding>(conversations: MeteredRequest<Finding>[][]): S
     extraOutputTokens,
     extraOutputTokensIfEnforced: sumBy(estimates, ({ ifEnforced }) => ifEnforced.tokens),
     extraOutputUsd: byEffort.map((row) => row.extraOutputUsd).reduce(addUsd, null),
-    rewrittenTokens: sumBy(rewriteRows, (row) => row.tokens),
-    // A priced log with no rewrites wasted $0, which is different from an unknown amount.
-    rewriteUsd: rewriteRows.length === 0 && billed !== null ? 0 : rewriteRows.map((row) => row.usd).reduce(addUsd, null),
+    rewrittenTokens: sumBy(cache.rewriteRows, (row) => row.tokens),
+    rewriteUsd: sumWaste(cache.rewriteRows),
+    missedTokens: sumBy(cache.figures.missed, (row) => row.tokens),
+    missedUsd: sumWaste(cache.figures.missed),
     lossTurns: sumBy(estimates, ({ paid }) => paid.lossTurns),
     baselineOutputTokens,
     byEffort,
     whatIf: buildWhatIfRows(allEstimates, baselineOutputTokens),
-    rewrites: rewriteRows,
+    rewrites: cache.rewriteRows,
+    cache: cache.figures,
     comparison: compareOwnTurns(turns),
   };
-  return { figures, charges, estimates, rewrites };
+  return { figures, charges, estimates, cache };
 }

@@ -2,9 +2,11 @@ import { groupBy, sumBy } from "@/lib/base/maps";
 import { capitalise, formatCount, formatInteger } from "@/lib/base/words";
 import { EFFORTS } from "@/lib/model/api-terms";
 import type { ModelTable } from "@/lib/model/models";
-import { countCachedTokens, type TokenCounts } from "@/lib/model/usage";
+import type { TokenCounts } from "@/lib/model/usage";
 import { computeBilledUsd, FIVE_MINUTE_WRITE, findTokenPrice, ONE_HOUR_WRITE, USD_PER_WEB_SEARCH } from "./billed";
-import { countRewrittenByRequest, type Rewrite } from "./cache-rewrites";
+import type { CacheAccount } from "./cache/account";
+import { countCachedBefore } from "./cache/rewrites";
+import { POLICY_LABELS } from "./cache-figures";
 import { type Estimate, estimateAt, interpolateRate } from "./extra-output";
 import type { Formula, OwnComparison } from "./figures";
 import type { MeteredRequest } from "./metered-request";
@@ -153,25 +155,26 @@ export function showBilled(requests: MeteredRequest[]): Line[] {
 }
 
 /** One line for each of the first turns that rewrote tokens, then one line for the waste at each price. */
-export function showRewrites(conversations: MeteredRequest[][], rewrites: Rewrite<unknown>[]): Line[] {
+export function showRewrites(conversations: MeteredRequest[][], { rewrites }: CacheAccount): Line[] {
+  const rewritesByTurn = groupBy(rewrites, ({ use }) => use.request);
   const turns = conversations.flatMap((requests, index) =>
     requests
       .filter(({ isTurn }) => isTurn)
       .flatMap((turn, position) => {
-        const { parent, usage } = turn;
-        const tokens = countRewrittenByRequest(turn);
-        if (tokens === 0 || !parent?.usage || !usage) return [];
-        const cached = countCachedTokens(parent.usage);
-        const { cacheReadTokens: read, cacheWriteTokens: written } = usage.first;
+        const parts = rewritesByTurn.get(turn) ?? [];
+        const use = parts[0]?.use;
+        if (!use?.counts) return [];
+        const tokens = sumBy(parts, (part) => part.tokens);
+        const { cacheReadTokens: read, cacheWriteTokens: written } = use.counts;
         return {
           label: `Turn ${position + 1}${conversations.length > 1 ? ` of conversation ${index + 1}` : ""}`,
-          value: `the lesser of ${formatInteger(cached)} cached − ${formatInteger(read)} read and ${formatInteger(written)} written: ${formatInteger(tokens)}`,
+          value: `the lesser of ${formatInteger(countCachedBefore(use))} cached − ${formatInteger(read)} read and ${formatInteger(written)} written: ${formatInteger(tokens)}`,
           tokens,
         };
       }),
   );
   if (turns.length === 0)
-    return [{ label: "Rewritten", value: "0 tokens: no turn wrote again what the request before it had cached" }];
+    return [{ label: "Rewritten", value: "0 tokens: no turn wrote again what an earlier request had cached" }];
   const rest = turns.slice(MAX_TURNS);
   const restTokens = sumBy(rest, ({ tokens }) => tokens);
   const others = {
@@ -191,6 +194,23 @@ export function showRewrites(conversations: MeteredRequest[][], rewrites: Rewrit
     ...(rest.length > 0 ? [others] : []),
     ...waste,
   ];
+}
+
+const showUsd = (usd: number | null): string => (usd === null ? "unknown" : formatUsd(usd));
+
+export function showMissedReads({ figures: { missed } }: CacheAccount): Line[] {
+  if (missed.length === 0) return [{ label: "Missed", value: "No marker fault costs a tenth of the input" }];
+  return missed.map(({ label, tokens, turns, usd }) => ({
+    label,
+    value: `${formatCount(tokens, "token")} on ${formatCount(turns, "turn")}: ${showUsd(usd)}`,
+  }));
+}
+
+export function showPolicies({ figures: { policies } }: CacheAccount): Line[] {
+  return policies.map(({ policy, inputUsd, pings }) => ({
+    label: POLICY_LABELS[policy],
+    value: pings === undefined ? showUsd(inputUsd) : `${showUsd(inputUsd)}, with ${formatCount(pings, "ping")}`,
+  }));
 }
 
 export function showComparisons(groups: OwnComparison[], models: ModelTable | undefined): Line[] {

@@ -63,7 +63,13 @@ export {
   listHealthFacts,
   pickWorstStatus,
 } from "@/lib/examination/health/status";
-export { type DetachedMeters, detachMeters, priceDetachedMeters } from "@/lib/examination/pricing/detached-meters";
+export type { CacheContext } from "@/lib/examination/pricing/cache-context";
+export {
+  type DetachedMeters,
+  detachAsCacheContext,
+  detachMeters,
+  priceDetachedMeters,
+} from "@/lib/examination/pricing/detached-meters";
 
 // The session screen's timeline and panes.
 

@@ -15,7 +15,7 @@ import type { ModelTable } from "@/lib/model/models";
  * Raise this with any change to the logic that can alter a verdict, a finding, a fix's steps or a figure.
  * `test/unit/engine/version.test.ts` fails if you forget. Rewording a sentence never needs a new version.
  */
-const ENGINE_VERSION = 9;
+const ENGINE_VERSION = 10;
 
 /** Identifies the facts that the engine computes. A new cause, kind, model or price changes the result automatically. */
 export function computeFactsStamp(models: ModelTable): string {

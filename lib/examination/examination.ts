@@ -1,6 +1,9 @@
 import type { AnalysedRequest, Analysis, Conversation } from "@/lib/analysis/analysis";
 import type { Finding } from "@/lib/analysis/blame/findings";
 import type { Cause } from "@/lib/causes/causes";
+import type { CacheUse } from "@/lib/cost/cache/cache-use";
+import type { MissedRead } from "@/lib/cost/cache/missed-reads";
+import type { Rewrite } from "@/lib/cost/cache/rewrites";
 import type { Charges, CostFigures } from "@/lib/cost/figures";
 import type { ContentStore } from "@/lib/log/content-store";
 import type { ModelTable } from "@/lib/model/models";
@@ -48,14 +51,24 @@ export interface FullExamination extends Examination, Analysis {
   timeline: Timeline;
   gaps: PlacedGaps;
   /** Each finding's share of `figures`. */
-  charges: Map<Finding<Cause>, Charges>;
+  charges: Pick<Map<Finding<Cause>, Charges>, "get">;
   asLogged(): FullExamination;
-  /** Returns the findings of the blame stage, followed by those of the checks. */
+  /** Returns the findings of the blame stage, followed by those of the checks and of the cache model. */
   getFindings(conversation: Conversation): Finding<Cause>[];
   /** Returns whether the client or a gateway made the edit, if both sides of the gateway are logged. */
   findAuthor(finding: Finding<Cause>): Author | undefined;
   getMeters(conversation: Conversation): Metered[];
-  priceRequest(request: AnalysedRequest): { billedUsd: number | null; rewrittenTokens: number | undefined };
+  /** Prices some conversations as if the log had no others. */
+  priceOnly(conversations: Conversation[]): CostFigures;
+  priceRequest(request: AnalysedRequest): PricedRequest;
+}
+
+export interface PricedRequest {
+  billedUsd: number | null;
+  /** Undefined if the request does not touch the cache, or is synthetic in a log of real calls. */
+  cacheUse: CacheUse | undefined;
+  rewrites: Rewrite[];
+  missed: MissedRead | undefined;
 }
 
 /** Looks up conversations by index. Without indexes, returns all of them. */

@@ -1,19 +1,20 @@
 import { Analyser } from "@/lib/analysis/analyser";
 import type { Analysis, AnalysisOptions, Conversation } from "@/lib/analysis/analysis";
 import type { Finding } from "@/lib/analysis/blame/findings";
-import { isSynthetic } from "@/lib/analysis/read/answerer";
 import { getOrCreate } from "@/lib/base/maps";
 import { type Cause, Checks } from "@/lib/causes/causes";
 import { createNaming } from "@/lib/causes/naming";
-import { computeBilledUsd } from "@/lib/cost/billed";
-import { countRewrittenByRequest } from "@/lib/cost/cache-rewrites";
-import { priceLog } from "@/lib/cost/price-log";
+import type { CacheFault } from "@/lib/cost/cache/faults";
+import { type Charges, NO_CHARGES } from "@/lib/cost/figures";
 import type { Log } from "@/lib/log/log";
 import { traceBlocks } from "./block-tracks";
 import { type Examination, type FullExamination, revealStages, STAGES } from "./examination";
 import { Authors } from "./findings/authors";
+import { toCacheFinding } from "./findings/cache-findings";
 import { PlacedGaps } from "./health/placed-gaps";
-import { type Metered, meterConversation, preferRealConversations } from "./pricing/metering";
+import type { CacheContext } from "./pricing/cache-context";
+import { type Metered, meterConversation } from "./pricing/metering";
+import { createRequestPricer, priceConversationsOf } from "./pricing/price-analysis";
 import { createMask, findLogSecrets } from "./secrets/log-secrets";
 import type { SecretMask } from "./secrets/secret-mask";
 
@@ -22,27 +23,33 @@ import type { SecretMask } from "./secrets/secret-mask";
  *
  *     1. `Analyser` reads and links the requests, judges each replayed thinking block, and blames failures on edits.
  *     2. `Checks` looks for the other causes, such as a setting that the model refuses.
- *     3. `buildExamination` adds the costs, each block's row on the timeline, and the log's gaps.
+ *     3. `buildExamination` adds the costs with the faults of the prompt cache, each block's row on the timeline, and the log's gaps.
  *
  * For example, if the date in the system prompt changes at turn 3, step 1 finds that the blocks of turns 1 and 2 no longer
  * match and blames `system_changed`, and step 3 charges the cache rewrite at turn 3 to that finding.
  *
- * The invariant: the result depends only on the log, the model table and the target. An `Examiner` that was given the log in
+ * The invariant: the result depends only on the log and the options. An `Examiner` that was given the log in
  * growing pieces returns the same result as one call of `examine`. Messages and fixes are written later, on demand.
  */
 
 /** With a `target`, every request is judged and priced as if that model had served it on a new account. */
-type ExamineOptions = Pick<AnalysisOptions, "models"> & Partial<Pick<AnalysisOptions, "target" | "plain">>;
+interface ExamineOptions extends Pick<AnalysisOptions, "models">, Partial<Pick<AnalysisOptions, "target" | "plain">> {
+  /**
+   * Requests from outside the log that shared its prompt cache. Null leaves the cache out of the examination, for a part of a
+   * larger log whose cache is replayed as a whole.
+   */
+  cacheContext?: CacheContext | null;
+}
 
 /**
  * Examines a log once. Unlike an `Examiner`, it discards each conversation's `Checks`, which take as much memory as all the
  * rest of a short conversation.
  */
-export function examine(log: Log, { models, target = null, plain = false }: ExamineOptions): Examination {
+export function examine(log: Log, { models, target = null, plain = false, cacheContext = [] }: ExamineOptions): Examination {
   const options = { models, target, plain, namingFor: createNaming };
   const { analysis } = new Analyser(log, options);
   const findings = analysis.conversations.map((conversation) => collectFindings(conversation, new Checks(conversation, models)));
-  return buildExamination(analysis, findings, log, options);
+  return buildExamination(analysis, findings, log, { ...options, cacheContext });
 }
 
 /**
@@ -58,7 +65,7 @@ export class Examiner {
     this.options = { models, target, plain, namingFor: createNaming };
   }
 
-  examine(log: Log): Examination {
+  examine(log: Log, cacheContext: CacheContext = []): Examination {
     const previous = this.analyser;
     // If anything below throws, the analyser is half updated, and the next call must start from scratch.
     this.analyser = undefined;
@@ -68,7 +75,7 @@ export class Examiner {
       return collectFindings(conversation, checks);
     });
     this.analyser = analyser;
-    return buildExamination(analyser.analysis, findings, log, this.options);
+    return buildExamination(analyser.analysis, findings, log, { ...this.options, cacheContext });
   }
 }
 
@@ -80,16 +87,32 @@ function collectFindings(conversation: Conversation, checks: Checks): Finding<Ca
 function examineClientSide(upstream: Analysis, { content }: Log, options: ExamineOptions): Authors | null {
   const requests = upstream.requests.flatMap(({ exchange }) => exchange.sentByClient?.logged ?? []);
   if (requests.length === 0) return null;
-  return new Authors(upstream, revealStages(examine({ content, requests, gaps: [] }, options)));
+  return new Authors(upstream, revealStages(examine({ content, requests, gaps: [] }, { ...options, cacheContext: null })));
+}
+
+/** Adds a cache fault to the findings of its first request's conversation, and returns it as a finding. */
+function placeCacheFault(fault: CacheFault, analysis: Analysis, findings: Finding<Cause>[][]): Finding<Cause> {
+  const finding = toCacheFinding(fault, analysis);
+  for (const { exchange } of finding.occurrences) findings[analysis.requestOf(exchange).conversation.index]?.push(finding);
+  return finding;
 }
 
 /** `findings` has one list for each conversation, by index. */
-function buildExamination(analysis: Analysis, findings: Finding<Cause>[][], log: Log, options: AnalysisOptions): FullExamination {
-  const { models, target, plain } = options;
+function buildExamination(
+  analysis: Analysis,
+  findings: Finding<Cause>[][],
+  log: Log,
+  options: Required<ExamineOptions>,
+): FullExamination {
+  const { models, target, plain, cacheContext } = options;
+  const { conversations } = analysis;
   const getFindings = ({ index }: Conversation): Finding<Cause>[] => findings[index] ?? [];
-  const meters = analysis.conversations.map((conversation) => meterConversation(conversation, getFindings(conversation), models));
+  const meters = conversations.map((conversation) =>
+    meterConversation(conversation, getFindings(conversation), { models, content: log.content }),
+  );
   const getMeters = ({ index }: Conversation): Metered[] => [...(meters[index]?.values() ?? [])];
-  const { figures, charges } = priceLog(preferRealConversations(analysis.conversations, isSynthetic).map(getMeters));
+  const { figures, charges, cache } = priceConversationsOf(analysis, conversations, meters, cacheContext);
+  for (const fault of cache.faults) charges.set(placeCacheFault(fault, analysis, findings), charges.get(fault) ?? NO_CHARGES);
   const authors = examineClientSide(analysis, log, options);
   let withoutTarget: FullExamination | undefined;
   let mask: SecretMask | undefined;
@@ -106,18 +129,15 @@ function buildExamination(analysis: Analysis, findings: Finding<Cause>[][], log:
     getMeters,
     findAuthor: (finding) => authors?.findAuthor(finding),
     asLogged() {
-      withoutTarget ??= target === null ? examination : revealStages(examine(log, { models, plain }));
+      withoutTarget ??= target === null ? examination : revealStages(examine(log, { models, plain, cacheContext }));
       return withoutTarget;
     },
     mask() {
       mask ??= createMask(findLogSecrets(analysis, findings.flat()), analysis.requests[0]?.exchange.logged);
       return mask;
     },
-    priceRequest({ conversation, exchange }) {
-      const metered = meters[conversation.index]?.get(exchange);
-      if (!metered) return { billedUsd: null, rewrittenTokens: undefined };
-      return { billedUsd: computeBilledUsd(metered), rewrittenTokens: countRewrittenByRequest(metered) || undefined };
-    },
+    priceOnly: (chosen) => priceConversationsOf(analysis, chosen, meters, cacheContext).figures,
+    priceRequest: createRequestPricer(meters, cache),
   };
   return examination;
 }
@@ -135,4 +155,18 @@ export function replaceMask(examination: Examination, mask: SecretMask): Examina
     },
   };
   return masked;
+}
+
+/** Returns a part of a large log with one more finding: a fault that the replay of the whole log's cache found in that part. */
+export function addCacheFault(part: Examination, fault: CacheFault, charges: Charges): Examination {
+  const full = revealStages(part);
+  const findings = full.conversations.map((conversation) => [...full.getFindings(conversation)]);
+  const finding = placeCacheFault(fault, full, findings);
+  const extended: FullExamination = {
+    ...full,
+    [STAGES]: () => extended,
+    charges: new Map([[finding, charges]]),
+    getFindings: ({ index }) => findings[index] ?? [],
+  };
+  return extended;
 }

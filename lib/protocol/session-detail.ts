@@ -1,4 +1,5 @@
 import type { Fate, LinkReason, Reported, Verdict } from "@/lib/base/vocabulary";
+import type { RequestCache } from "@/lib/cost/cache-figures";
 import type { MediaFacts } from "@/lib/log/content-text";
 import type { Place } from "@/lib/log/log";
 import type { ErrorExplanation } from "@/lib/model/api-error";
@@ -78,6 +79,8 @@ export interface RequestDetail {
   diagnostics: { name: string; value: string }[];
   stopReason: string | null;
   billedUsd: number | null;
+  /** Null for a request that does not touch the prompt cache, such as one that failed. */
+  cache: RequestCache | null;
 }
 
 export interface TranscriptBlock {

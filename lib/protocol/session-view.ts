@@ -94,7 +94,14 @@ export interface RequestColumn {
   outputTokens?: number;
   cacheReadTokens?: number;
   cacheWriteTokens?: number;
+  /** The input after the last cache marker, which is never cached. */
+  uncachedTokens?: number;
+  /** The part of the writes that had been cached before. */
   rewrittenTokens?: number;
+  /** An estimate of another part of the writes: what other conversations had just sent, and a better marker would have read. */
+  missedWriteTokens?: number;
+  /** `warm`: the request read more than the log explains. `summed`: its counts are the sum of a server tool's steps. */
+  cacheNote?: "warm" | "summed";
   /** Some block was lost here for the first time (`paid`), or would have been if signatures were enforced (`if_enforced`). */
   loss?: "paid" | "if_enforced";
 }

@@ -21,7 +21,13 @@ export interface BriefReport extends Omit<Report, "requests" | "conversations" |
   findings: BriefFinding[];
   cost: Pick<
     Report["cost"],
-    "billedUsd" | "extraOutputTokens" | "extraOutputTokensIfEnforced" | "rewrittenTokens" | "rewriteUsd"
+    | "billedUsd"
+    | "extraOutputTokens"
+    | "extraOutputTokensIfEnforced"
+    | "rewrittenTokens"
+    | "rewriteUsd"
+    | "missedTokens"
+    | "missedUsd"
   >;
 }
 
@@ -62,6 +68,15 @@ export function buildBriefReport({
       .slice(0, MAX_KINDS_SHOWN)
       .map(({ finding, repeats }) => ({ ...finding, fix: finding.fix && shortenFix(finding.fix), repeats })),
     problems: problems.slice(0, MAX_PROBLEMS_SHOWN),
-    cost: pick(cost, "billedUsd", "extraOutputTokens", "extraOutputTokensIfEnforced", "rewrittenTokens", "rewriteUsd"),
+    cost: pick(
+      cost,
+      "billedUsd",
+      "extraOutputTokens",
+      "extraOutputTokensIfEnforced",
+      "rewrittenTokens",
+      "rewriteUsd",
+      "missedTokens",
+      "missedUsd",
+    ),
   });
 }

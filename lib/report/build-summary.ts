@@ -55,6 +55,8 @@ function summariseCauses(findings: DescribedFinding[]): CauseSummary[] {
       extraOutputUsd: pluck(views, "extraOutputUsd").reduce(addUsd, null),
       rewrittenTokens: sumBy(views, (view) => view.rewrittenTokens),
       rewriteUsd: pluck(views, "rewriteUsd").reduce(addUsd, null),
+      missedTokens: sumBy(views, (view) => view.missedTokens),
+      missedUsd: pluck(views, "missedUsd").reduce(addUsd, null),
     };
   });
 }

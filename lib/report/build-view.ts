@@ -54,7 +54,7 @@ export function buildView(examination: Examination, cannotProve: string[], ancho
     title: makeSessionTitle(examination),
     status,
     doubts,
-    headline: harmHeadline ?? writeHarmlessHeadline(tally, status, target),
+    headline: harmHeadline ?? writeHarmlessHeadline(tally, { status, target, findings, cost }),
     target,
     conversations,
     requests: buildRequestColumns(examination, anchors),

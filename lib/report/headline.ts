@@ -13,6 +13,7 @@ import { isSyntheticLog, type Tally } from "@/lib/engine";
 import { buildFingerprint } from "@/lib/protocol/fingerprint";
 import type { FindingView } from "@/lib/protocol/results";
 import type { SessionView } from "@/lib/protocol/session-view";
+import { type CacheHeadlineFacts, describeCache } from "./cache-headline";
 
 /** Writes the sentences at the top of the session screen, of a shared summary and of `check`'s output. */
 
@@ -89,9 +90,22 @@ function describeHarmlessStatus(tally: Tally, status: Status, target: string | n
   return status === "unknown" ? describeUnknown(tally) : describeHealthy(tally);
 }
 
-/** Writes the headline for a log without a harmful finding. It also mentions any 400 that has nothing to do with thinking. */
-export function writeHarmlessHeadline(tally: Tally, status: Status, target: string | null): string[] {
-  const sentences = describeHarmlessStatus(tally, status, target);
+const NOTHING_REPLAYED = "No thinking was sent back, so no signature was tested.";
+
+/**
+ * Writes the headline for a log without a harmful finding. A log that tests no thinking leads with what it does show, which is the
+ * prompt cache. The headline also mentions any 400 that has nothing to do with thinking.
+ */
+export function writeHarmlessHeadline(
+  tally: Tally,
+  facts: CacheHeadlineFacts & { status: Status; target: string | null },
+): string[] {
+  const { status, target } = facts;
+  const { waste, summary } = describeCache(facts);
+  const cacheSentence = waste ?? (tally.blocks === 0 ? summary : null);
+  const leadsWithCache = cacheSentence !== null && status === "untested" && !target && !isSyntheticLog(tally);
+  const sentences = leadsWithCache ? [cacheSentence, NOTHING_REPLAYED] : describeHarmlessStatus(tally, status, target);
+  if (waste && !leadsWithCache && !isSyntheticLog(tally)) sentences.push(waste);
   if (tally.unrelated400s > 0) sentences.push(`${formatCount(tally.unrelated400s, "request")} got a 400 for another reason.`);
   return sentences;
 }

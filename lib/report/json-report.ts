@@ -158,7 +158,8 @@ const NOTHING_CHECKED: Report["gate"] = { passed: false, message: "Failed: there
 
 /** The only place where the report's top level is put together. */
 export function assembleReport(lists: ReportLists, totals: ReportTotals, mask: SecretMask): Report {
-  const { health, gate, records, target, problems, cost, accountSigns, tally } = totals;
+  const { health, gate, records, target, problems, accountSigns, tally } = totals;
+  const { cache, ...cost } = totals.cost;
   const { status, doubts } = health;
   const isHarmless = status === "healthy" || status === "unknown" || status === "untested";
   const synthetic = isSyntheticLog(tally);
@@ -167,7 +168,7 @@ export function assembleReport(lists: ReportLists, totals: ReportTotals, mask: S
     untrusted: UNTRUSTED,
     status,
     gate: tally.requests === 0 ? NOTHING_CHECKED : { passed: gate.passed, message: gate.sentence },
-    headline: isHarmless ? writeHarmlessHeadline(tally, status, target) : [],
+    headline: isHarmless ? writeHarmlessHeadline(tally, { status, target, findings: lists.findings, cost: totals.cost }) : [],
     synthetic,
     ...mask.answer({ doubts, target, problems }),
     cannotProve: listLogLimitations(records),
@@ -175,7 +176,7 @@ export function assembleReport(lists: ReportLists, totals: ReportTotals, mask: S
     conversations: lists.conversations,
     findings: lists.findings,
     frameworksWithRecipes: listFrameworksWithRecipes(lists.findings),
-    ...mask.answer({ cost, account: explainAccount(accountSigns, synthetic) }),
+    ...mask.answer({ cost, cache, account: explainAccount(accountSigns, synthetic) }),
     situations: lists.situations,
   };
 }

@@ -1,5 +1,5 @@
 import { getOrCreate } from "@/lib/base/maps";
-import { NO_CHARGES } from "@/lib/cost/figures";
+import type { CostFigures } from "@/lib/cost/figures";
 import {
   type AccountSigns,
   type DetachedMeters,
@@ -15,6 +15,7 @@ import {
   tallyLog,
 } from "@/lib/engine";
 import type { LoggedRequest, Placement } from "@/lib/log/log";
+import { isCacheFault } from "@/lib/model/cache-faults";
 import { buildReportLists, type ListOptions } from "./json-report";
 import type { Report, ReportedFinding, ReportedRequest } from "./report-types";
 
@@ -24,8 +25,10 @@ export interface PartReport {
   calls: { logged: LoggedRequest; parent: LoggedRequest | undefined; synthetic: boolean }[];
   requests: { reported: ReportedRequest; placement: Placement }[];
   conversations: PartConversation[];
-  /** In the order of `describeFindings`. Their charges are zero until the whole log is priced. */
+  /** In the order of `describeFindings`. If the log has several parts, their charges change when it is priced. */
   findings: { reported: ReportedFinding; firstRequest: LoggedRequest }[];
+  /** The log's figures, if this is its only part. Otherwise the conversations have meters, to be priced with the other parts'. */
+  cost: Omit<CostFigures, "formulas"> | null;
   situations: Report["situations"];
   tally: Tally;
   accountSigns: AccountSigns;
@@ -38,8 +41,9 @@ export interface PartConversation {
   meters: DetachedMeters<ReportedFinding>;
 }
 
-interface PartReportOptions extends Omit<ListOptions, "placements"> {
+export interface PartReportOptions extends Omit<ListOptions, "placements"> {
   findPlacements(request: LoggedRequest): Placement[];
+  isWholeLog: boolean;
 }
 
 /**
@@ -60,7 +64,7 @@ function getItem<Item>(items: Item[], index: number): Item {
   return item;
 }
 
-export function reportPart(examination: Examination, { findPlacements, ...options }: PartReportOptions): PartReport {
+export function reportPart(examination: Examination, { findPlacements, isWholeLog, ...options }: PartReportOptions): PartReport {
   const requests = listRequests(examination);
   const conversations = listConversations(examination);
   const described = describeFindings(examination);
@@ -69,9 +73,10 @@ export function reportPart(examination: Examination, { findPlacements, ...option
 
   const strings = new Map<string, string>();
   const reportedRequests = copyInterned(lists.requests, strings);
-  const reportedFindings = lists.findings.map((finding) => Object.assign(copyInterned(finding, strings), NO_CHARGES));
+  const reportedFindings = lists.findings.map((finding) => copyInterned(finding, strings));
   const costBearers = new Map(described.map((finding, index) => [finding, getItem(reportedFindings, index)]));
-  const meters = detachMeters(examination, costBearers);
+  const meters = isWholeLog ? [] : detachMeters(examination, costBearers);
+  const { formulas, ...cost } = examination.figures;
   const health = listHealthFacts(examination, options.allow);
   const getRecord = (requestIndex: number): LoggedRequest => getItem(requests, requestIndex).logged;
 
@@ -86,11 +91,22 @@ export function reportPart(examination: Examination, { findPlacements, ...option
       reported: getItem(lists.conversations, index),
       firstRequest: getRecord(firstRequestIndex),
       health: getItem(health, index),
-      meters: getItem(meters, index),
+      meters: meters[index] ?? [],
     })),
     findings: [...costBearers].map(([{ view }, reported]) => ({ reported, firstRequest: getRecord(view.firstRequestIndex) })),
+    cost: isWholeLog ? cost : null,
     situations: lists.situations,
     tally: tallyLog(examination),
     accountSigns: findAccountSigns(examination),
   };
+}
+
+/** Reports the one cache fault of an examination from `LogParts.examineWithFault`. */
+export function reportCacheFault(
+  examination: Examination,
+  options: PartReportOptions,
+): PartReport["findings"][number] & { index: number } {
+  const { findings } = reportPart(examination, { ...options, isWholeLog: true });
+  const index = findings.findIndex(({ reported }) => isCacheFault(reported.cause));
+  return { ...getItem(findings, index), index };
 }

@@ -1,4 +1,5 @@
 import type { LinkReason, Reported, RequestKind, Status, Verdict } from "@/lib/base/vocabulary";
+import type { CacheFigures } from "@/lib/cost/cache-figures";
 import type { CostFigures } from "@/lib/cost/figures";
 import type { AllowanceResult } from "@/lib/engine";
 import type { Problem } from "@/lib/log/log";
@@ -36,7 +37,8 @@ export interface Report {
   findings: ReportedFinding[];
   /** The frameworks that have a recipe for a finding whose own framework is not known. */
   frameworksWithRecipes: Framework[];
-  cost: Omit<CostFigures, "formulas">;
+  cost: Omit<CostFigures, "formulas" | "cache">;
+  cache: CacheFigures;
   account: AccountInsight;
   situations: Situation[];
 }

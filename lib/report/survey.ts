@@ -1,5 +1,6 @@
 import { groupBy, pluck, sortParentsFirst } from "@/lib/base/maps";
 import { STATUSES } from "@/lib/base/vocabulary";
+import { type CostFigures, NO_CHARGES } from "@/lib/cost/figures";
 import {
   addTallies,
   decideHealth,
@@ -19,7 +20,7 @@ import type { Health } from "@/lib/protocol/results";
 import type { Framework } from "@/lib/recipes/frameworks";
 import { DEFAULT_GATE, decideGate, type Gate } from "./gate";
 import { assembleReport, type ReportLists } from "./json-report";
-import { type PartConversation, type PartReport, reportPart } from "./part-report";
+import { type PartConversation, type PartReport, type PartReportOptions, reportCacheFault, reportPart } from "./part-report";
 import type { Report, ReportedFinding } from "./report-types";
 
 /**
@@ -28,6 +29,7 @@ import type { Report, ReportedFinding } from "./report-types";
  *
  * Merging is more than concatenation. If part 1 has a `loss` at 10:00 and part 2 has a `break` at 10:05, the break must be listed
  * first. And costs are rounded so that a table's rows add up to its total, so they are summed again from each request's tokens.
+ * All parts share one prompt cache, so it is replayed only then, and its faults are added to the findings.
  *
  * The invariant: after `omitRepeats`, the merged report equals what `buildReport` gives for one examination of the whole log.
  * `test/unit/engine/parts.test.ts` holds that with the smallest possible parts.
@@ -56,12 +58,10 @@ export interface SurveyOptions extends ViewOptions {
   gate?: Gate;
 }
 
-function reportParts(log: ImportedLog, parts: LogParts, { target, showSecrets, gate, ...options }: SurveyOptions): PartReport[] {
+function toPartOptions(log: ImportedLog, parts: LogParts, { blocks, framework, gate }: SurveyOptions): PartReportOptions {
   const placementsByKey = groupBy(log.placements, ({ key }) => key);
   const findPlacements = ({ key }: LoggedRequest): Placement[] => placementsByKey.get(key) ?? [];
-  return parts.readEach({ target, showSecrets }, (examination) =>
-    reportPart(examination, { findPlacements, allow: gate?.allow, ...options }),
-  );
+  return { findPlacements, blocks, framework, allow: gate?.allow, isWholeLog: parts.count === 1 };
 }
 
 /** Returns a lookup for the index that each request would have in one examination: by time, but never before its parent. */
@@ -85,24 +85,56 @@ function listJudgedRecords(reports: PartReport[]): MarkedRequest[] {
   return reports.flatMap(({ calls }) => calls.map(({ logged, synthetic }) => ({ synthetic, ...logged })));
 }
 
-function mergeReports(
-  log: ImportedLog,
-  reports: PartReport[],
-  { inOrder, target, mask, gate }: { inOrder: LoggedRequest[] | null; target: string | null; mask: SecretMask; gate: Gate },
-): Pick<Survey, "report" | "tally" | "assessHealth"> {
-  const getPosition = createPositionLookup(reports, inOrder);
-  const getUrgency = ({ stuck, severity }: ReportedFinding): number => rankUrgency(stuck, severity);
+/** A finding, and the way back to an examination that has it. */
+interface LocatedFinding {
+  reported: ReportedFinding;
+  firstRequest: LoggedRequest;
+  /** The finding's index among those of the examination. */
+  index: number;
+  examine(): Examination;
+}
+
+interface PricedParts {
+  conversations: PartConversation[];
+  findings: LocatedFinding[];
+  cost: Omit<CostFigures, "formulas">;
+}
+
+/** Prices the parts together, which sets their findings' charges and finds the faults of the cache. It also puts them in order. */
+function priceParts(parts: LogParts, reports: PartReport[], view: ViewOptions, partOptions: PartReportOptions): PricedParts {
+  const getPosition = createPositionLookup(reports, parts.inOrder);
   const conversations = reports
     .flatMap((report) => report.conversations)
     .sort((a, b) => getPosition(a.firstRequest) - getPosition(b.firstRequest));
-  const findings = reports
-    .flatMap((report) => report.findings)
-    .sort((a, b) => getUrgency(a.reported) - getUrgency(b.reported) || getPosition(a.firstRequest) - getPosition(b.firstRequest));
+  const findings = reports.flatMap((report, partIndex) => {
+    const examine = parts.examine.bind(parts, partIndex, view);
+    return report.findings.map((finding, index): LocatedFinding => ({ index, examine, ...finding }));
+  });
+
+  let cost = reports[0]?.cost;
+  if (!cost) {
+    const { figures, charges, cache } = priceDetachedMeters(conversations, getPosition);
+    cost = figures;
+    for (const { reported } of findings) Object.assign(reported, charges.get(reported) ?? NO_CHARGES);
+    for (const fault of cache.faults) {
+      const examine = parts.examineWithFault.bind(parts, fault, charges.get(fault) ?? NO_CHARGES, view);
+      findings.push({ examine, ...reportCacheFault(examine(), partOptions) });
+    }
+  }
+  const getUrgency = ({ stuck, severity }: ReportedFinding): number => rankUrgency(stuck, severity);
+  findings.sort(
+    (a, b) => getUrgency(a.reported) - getUrgency(b.reported) || getPosition(a.firstRequest) - getPosition(b.firstRequest),
+  );
+  return { conversations, findings, cost };
+}
+
+function mergeReports(
+  log: ImportedLog,
+  reports: PartReport[],
+  { conversations, findings, cost }: PricedParts,
+  { target, mask, gate }: { target: string | null; mask: SecretMask; gate: Gate },
+): Pick<Survey, "report" | "tally" | "assessHealth"> {
   const requests = new Map(reports.flatMap((report) => report.requests).map(({ placement, reported }) => [placement, reported]));
-
-  const { figures: cost, charges } = priceDetachedMeters(conversations);
-  for (const [finding, findingCharges] of charges) Object.assign(finding, findingCharges);
-
   const lists: ReportLists = {
     requests: log.placements.flatMap((placement) => requests.get(placement) ?? []),
     conversations: pluck(conversations, "reported"),
@@ -130,8 +162,7 @@ function mergeReports(
 }
 
 /** Lists the first request of each conversation: one example of each kind of finding, then the others from worst to best. */
-function listWorstFirst(reports: PartReport[]): LoggedRequest[] {
-  const findings = reports.flatMap((report) => pluck(report.findings, "reported"));
+function listWorstFirst(reports: PartReport[], findings: ReportedFinding[]): LoggedRequest[] {
   const findingsByKind = groupBy(findings, ({ severity, cause, kind }) => `${severity} ${cause} ${kind}`);
   const exampleIds = new Set([...findingsByKind.values()].map(([first]) => first?.conversation));
   const rank = ({ reported: { id, status } }: PartConversation): number => (exampleIds.has(id) ? -1 : STATUSES.indexOf(status));
@@ -140,22 +171,23 @@ function listWorstFirst(reports: PartReport[]): LoggedRequest[] {
 }
 
 export function surveyLog(log: ImportedLog, parts: LogParts, options: SurveyOptions): Survey {
-  const { target, gate = DEFAULT_GATE } = options;
-  const reports = reportParts(log, parts, options);
-  const mask = parts.getMask(options);
+  const { target, showSecrets, gate = DEFAULT_GATE } = options;
+  const view = { target, showSecrets };
+  const partOptions = toPartOptions(log, parts, options);
+  const reports = parts.readEach(view, (examination) => reportPart(examination, partOptions));
+  const priced = priceParts(parts, reports, view, partOptions);
+  const mask = parts.getMask(view);
   return {
-    ...mergeReports(log, reports, { inOrder: parts.inOrder, target, mask, gate }),
+    ...mergeReports(log, reports, priced, { target, mask, gate }),
     mask,
-    examineWorst: (count) => parts.examineAround(listWorstFirst(reports).slice(0, count), target),
-    examineWhole: () => parts.examineWhole(options),
+    examineWorst: (count) =>
+      parts.examineAround(listWorstFirst(reports, pluck(priced.findings, "reported")).slice(0, count), target),
+    examineWhole: () => parts.examineWhole(view),
     inspect(finding) {
-      for (const [partIndex, { findings }] of reports.entries()) {
-        const findingIndex = findings.findIndex(({ reported }) => reported === finding);
-        if (findingIndex < 0) continue;
-        const examination = parts.examine(partIndex, options);
-        return inspectFinding(examination, describeFindingAt(examination, findingIndex));
-      }
-      throw new Error("The finding is not in this survey's report.");
+      const located = priced.findings.find(({ reported }) => reported === finding);
+      if (!located) throw new Error("The finding is not in this survey's report.");
+      const examination = located.examine();
+      return inspectFinding(examination, describeFindingAt(examination, located.index));
     },
   };
 }

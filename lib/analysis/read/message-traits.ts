@@ -57,7 +57,7 @@ function extendTraits(before: MessageTraits, { message, length, end, previous }:
   const isSystem = message.role === "system";
   const isInstruction = isSystem && message.blockCount > 0 && !before.awaitsResult;
   const listings = contents.filter((content) => content.type === "mcp_tool_listing");
-  const marked = message.blocks.find((block): block is Thinking => block.kind === "thinking" && block.cacheMarked);
+  const marked = message.blocks.find((block): block is Thinking => block.kind === "thinking" && block.cache.marker !== null);
   return {
     systemMessage: before.systemMessage ?? getPathIf(isSystem),
     systemMisplaced:

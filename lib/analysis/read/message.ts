@@ -5,6 +5,7 @@ import { CUT_AFTER, CUT_BEFORE, isMasked, NOT_LOGGED } from "@/lib/log/masks";
 import type { Effort } from "@/lib/model/api-terms";
 import { collectObjects, isThinking, isToolCall, readEffortSetting, toBlocks } from "@/lib/model/blocks";
 import { canonicalise, canonicaliseBlocks, isBlankText } from "@/lib/model/canonical";
+import { type CacheBlock, toCacheBlock } from "./cache-block";
 import { toCoefficient } from "./history/hash";
 
 /**
@@ -41,6 +42,7 @@ export interface Content {
   inputLayout: Hash | null;
   /** Set on a compaction block that has content. */
   compaction: { signature: string | null } | null;
+  cache: CacheBlock;
   /** Parses the content again, and returns its canonical form. */
   read(): Json;
 }
@@ -59,8 +61,8 @@ export interface Thinking {
   textless: boolean;
   /** The block precedes a `fallback` block, so it belongs to the attempt of a model that declined. */
   declined: boolean;
-  /** The block has `cache_control`, which the API refuses on thinking. */
-  cacheMarked: boolean;
+  /** The API refuses a marker on thinking. */
+  cache: CacheBlock;
 }
 
 /** The hashes and traits of one message. Its text is not kept. */
@@ -95,6 +97,7 @@ function toContent(role: string, contentIndex: number | null, sent: JsonObject, 
   const urls = nestedObjects.flatMap((object) => (object.type === "url" ? (asString(object.url) ?? []) : []));
   const isSummary = type === "compaction" && Boolean(sent.content);
   const hash = computeHash(`${role}:${text}`);
+  const inputLayout = sent.input === undefined ? null : computeHash(JSON.stringify(sent.input));
   return {
     kind: "content",
     hash,
@@ -109,7 +112,8 @@ function toContent(role: string, contentIndex: number | null, sent: JsonObject, 
       object.type === "tool_reference" ? (asString(object.tool_name ?? object.name) ?? []) : [],
     ),
     mediaUrls: urls.length > 0 ? computeHash(urls.join("\n")) : null,
-    inputLayout: sent.input === undefined ? null : computeHash(JSON.stringify(sent.input)),
+    inputLayout,
+    cache: toCacheBlock(inputLayout ? [hash, inputLayout] : [hash], text.length, nestedObjects),
     compaction: isSummary ? { signature: asString(sent.signature) || null } : null,
     read,
   };
@@ -128,7 +132,8 @@ function toThinking(block: JsonObject, contentIndex: number, declined: boolean):
     text: isMasked(JSON.stringify(text)) ? null : computeHash(text),
     textless: !redacted && typeof block.thinking !== "string",
     declined,
-    cacheMarked: Boolean(block.cache_control),
+    // The text may be a summary or empty, while the signature grows with the whole reasoning.
+    cache: toCacheBlock([computeHash(signature)], Math.max(text.length, signature.length), [block]),
   };
 }
 

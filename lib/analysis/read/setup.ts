@@ -1,11 +1,13 @@
 import { computeHash, type Hash } from "@/lib/base/hash";
-import { asArray, asObject, asString, type Json } from "@/lib/base/json";
+import { asArray, asObject, asString, type Json, type JsonObject } from "@/lib/base/json";
 import { parseJson } from "@/lib/json/node";
 import { parseExactly } from "@/lib/json/parse-exactly";
 import { NO_LIMITS } from "@/lib/log/limits";
 import { isMasked, NOT_LOGGED } from "@/lib/log/masks";
 import { getToolName, toBlocks } from "@/lib/model/blocks";
+import { isRenderedInSystem } from "@/lib/model/cache-rules";
 import { canonicalise, canonicaliseTool, isAttributionBlock, isBlankText } from "@/lib/model/canonical";
+import { type CacheBlock, toCacheBlock } from "./cache-block";
 
 /** Reads a request's setup: `system` and `tools`. Verdicts need only the hashes, so the values are parsed again on demand. */
 
@@ -14,6 +16,8 @@ export interface SystemPrompt {
   masked: boolean;
   /** The text of the first block, if that is the billing header which Anthropic's endpoint removes. */
   attribution: string | null;
+  /** For each block that `read` returns: its index as sent, which is null if `system` is a string. */
+  blocks: { index: number | null; cache: CacheBlock }[];
   /** The blocks that the API compares, in canonical form, each with its path as sent. */
   read(): { path: string; value: Json }[];
 }
@@ -25,6 +29,9 @@ export interface Tool {
   deferred: boolean;
   /** The log does not show whether the tool is deferred. Such a tool is hashed as if it were not. */
   mayBeDeferred: boolean;
+  /** The API writes the tool into the system prompt. */
+  renderedInSystem: boolean;
+  cache: CacheBlock;
 }
 
 export interface ToolList {
@@ -44,33 +51,63 @@ export interface ToolList {
   readAsSent(tool: Tool): Json;
 }
 
+/** The blocks of `system` that reach the model, as sent. */
+function listSystemBlocks(system: Json): { index: number | null; block: Json }[] {
+  const isList = Array.isArray(system);
+  return toBlocks(system).flatMap((block, index) =>
+    isBlankText(block) || (index === 0 && isList && isAttributionBlock(block)) ? [] : { index: isList ? index : null, block },
+  );
+}
+
 export function readSystemPrompt(jsonText: string): SystemPrompt {
-  const listBlocks = (system: Json): { path: string; value: Json }[] =>
-    toBlocks(system).flatMap((block, index) => {
-      const isList = Array.isArray(system);
-      if (isBlankText(block) || (index === 0 && isList && isAttributionBlock(block))) return [];
-      return { path: isList ? `system.${index}` : "system", value: canonicalise(block) };
-    });
   const system = parseExactly(jsonText);
   const first = asArray(system)[0];
-  const canonicalText = JSON.stringify(listBlocks(system).map((block) => block.value));
+  const blocks = listSystemBlocks(system).map(({ index, block }) => ({
+    index,
+    block,
+    text: JSON.stringify(canonicalise(block)),
+  }));
+  const canonicalText = `[${blocks.map(({ text }) => text).join()}]`;
   return {
     hash: computeHash(canonicalText),
     masked: isMasked(canonicalText),
     attribution: isAttributionBlock(first) ? asString(asObject(first).text) : null,
-    read: () => listBlocks(parseExactly(jsonText)),
+    blocks: blocks.map(({ index, block, text }) => ({
+      index,
+      cache: toCacheBlock([computeHash(text)], text.length, [asObject(block)]),
+    })),
+    read: createSystemReader(jsonText),
+  };
+}
+
+/** Created at the top level, where the closure keeps no parsed prompt in memory. */
+function createSystemReader(jsonText: string): SystemPrompt["read"] {
+  return () =>
+    listSystemBlocks(parseExactly(jsonText)).map(({ index, block }) => ({
+      path: index === null ? "system" : `system.${index}`,
+      value: canonicalise(block),
+    }));
+}
+
+function readTool(tool: JsonObject, index: number): Tool {
+  const canonicalText = JSON.stringify(canonicaliseTool(tool));
+  const hash = computeHash(canonicalText);
+  // The cache notices the order of a schema's keys, which the canonical form sorts.
+  const layout = computeHash(JSON.stringify(tool.input_schema ?? null));
+  return {
+    name: getToolName(tool),
+    index,
+    hash,
+    deferred: tool.defer_loading === true,
+    mayBeDeferred: tool.defer_loading === NOT_LOGGED,
+    renderedInSystem: isRenderedInSystem(tool),
+    cache: toCacheBlock([hash, layout], canonicalText.length, [tool]),
   };
 }
 
 export function readToolList(jsonText: string): ToolList {
   const sent = asArray(parseExactly(jsonText)).map(asObject);
-  const tools = sent.map((tool, index) => ({
-    name: getToolName(tool),
-    index,
-    hash: computeHash(JSON.stringify(canonicaliseTool(tool))),
-    deferred: tool.defer_loading === true,
-    mayBeDeferred: tool.defer_loading === NOT_LOGGED,
-  }));
+  const tools = sent.map(readTool);
   const visible = tools.filter((tool) => !tool.deferred);
   const masked = isMasked(jsonText);
   // A diff reads one tool after another, so the list is split once instead of being parsed whole for each tool.
@@ -83,7 +120,7 @@ export function readToolList(jsonText: string): ToolList {
   };
   return {
     hash: computeHash([...new Set(visible.map((tool) => tool.hash))].sort().join()),
-    layout: computeHash(JSON.stringify(visible.map((tool) => [tool.hash, sent[tool.index]?.input_schema]))),
+    layout: computeHash(visible.map(({ cache }) => `${cache.high} ${cache.low}`).join()),
     masked,
     nameless: masked && (tools.length === 0 || tools.some(({ name }) => name === "" || isMasked(`"${name}"`))),
     pinned: sent.flatMap((tool) => (tool.type === "mcp_toolset" && tool.tools ? getToolName(tool) : [])).join(),

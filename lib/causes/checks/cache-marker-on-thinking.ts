@@ -14,7 +14,7 @@ const sayWhere = ({ exchange }: Subject): string =>
 function removeMarkers({ exchange }: Subject): FixStep[] {
   return listMessages(exchange.history).flatMap(({ blocks }, messageIndex) =>
     blocks.flatMap((block): FixStep[] =>
-      block.kind === "thinking" && block.cacheMarked
+      block.kind === "thinking" && block.cache.marker !== null
         ? [{ do: "remove", path: `${formatBlockPath(messageIndex, block.contentIndex)}.cache_control` }]
         : [],
     ),

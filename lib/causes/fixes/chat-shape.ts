@@ -64,7 +64,8 @@ function readToolChoice(fields: JsonObject): string | null {
 export function fitToChat({ advice, steps = [] }: Remedy): Remedy {
   const isForeignSetting = (step: FixStep): boolean => step.do === "set" && readToolChoice(step.fields) === null;
   const canBeSent = (step: FixStep): boolean =>
-    ["resend", "add_to_user", "drop_thinking", "remove", "set"].includes(step.do) && !isForeignSetting(step);
+    ["resend", "add_to_user", "drop_thinking", "remove", "set", "mark", "mark_newest", "sort_tools"].includes(step.do) &&
+    !isForeignSetting(step);
   const sentences = [
     rewordForChat(advice),
     advice.includes("system-role message") && KEEP_OUT_OF_SYSTEM,
@@ -86,6 +87,9 @@ function toChatStep(step: FixStep, judged: Exchange, chat: Exchange): FixStep[] 
       if (!step.path.startsWith("messages.")) return step.path in chat.params ? [step] : [];
       // An index of the upstream record says nothing of the client's body, and a part of a message has no exact path there.
       return judged === chat && /^messages\.\d+$/.test(step.path) ? [{ ...step, path: toClientPath(chat, step.path) }] : [];
+    case "mark":
+      // The chat shape keeps `system` among the messages, so only a message's own index is known, and a tool's.
+      return judged === chat ? [{ ...step, path: toClientPath(chat, step.path) }] : [];
     default:
       return [step];
   }

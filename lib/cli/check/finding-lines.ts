@@ -1,5 +1,6 @@
 import { formatCount, formatList } from "@/lib/base/words";
 import { isClientEdit, isSyntheticLog } from "@/lib/engine";
+import { isCacheFault } from "@/lib/model/cache-faults";
 import { buildFingerprint } from "@/lib/protocol/fingerprint";
 import type { Fix, GatewayChanges } from "@/lib/protocol/results";
 import { FRAMEWORK_NAMES } from "@/lib/recipes/frameworks";
@@ -77,8 +78,8 @@ function formatFinding(
   const { severity, cause, kind, allowed, notAllowed, message, path, apiError = "", fix } = finding;
   const detail = survey.inspect(finding);
   const costs = listFindingCosts(finding);
-  // A note that cost nothing is printed without its diff and fix.
-  const isExpanded = severity !== "note" || costs.length > 0;
+  // A note that cost nothing is printed without its diff and fix, unless it is about a marker that is of no use.
+  const isExpanded = severity !== "note" || costs.length > 0 || isCacheFault(cause);
   const diff = isExpanded ? formatChanges(detail.listChanges()) : [];
   const place = locator.locate(finding.firstRequest);
   return [

@@ -9,6 +9,7 @@ import type { Report } from "@/lib/report/report-types";
 import type { Survey } from "@/lib/report/survey";
 import { formatProblemLine } from "../shared/read-paths";
 import { joinParagraphs } from "../shared/terminal";
+import { formatCache } from "./cache-lines";
 import { CallLocator } from "./call-locator";
 import type { CheckedLog } from "./checked-log";
 import { formatLogCost } from "./cost-lines";
@@ -89,7 +90,7 @@ export function formatCheckReport(checked: CheckedLog, ...closing: string[][]): 
     formatDoubts(report.doubts, locator),
     formatBlocks(report, locator),
     // A simulator bills nothing, and makes its token counts up.
-    report.synthetic ? [] : formatLogCost(report, asLogged),
+    report.synthetic ? [] : [...formatLogCost(report, asLogged), ...formatCache(report)],
     formatCaveats(report),
     formatPassedOver(log.sources),
     formatProblems(report),

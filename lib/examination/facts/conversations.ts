@@ -1,12 +1,9 @@
-import { isSynthetic } from "@/lib/analysis/read/answerer";
 import type { Status } from "@/lib/base/vocabulary";
 import type { CostFigures } from "@/lib/cost/figures";
-import { priceLog } from "@/lib/cost/price-log";
 import type { LogGap } from "@/lib/log/gaps";
 import { explainNoRepair, findLastRequest, findRepairableRequest } from "@/lib/repair/stuck-request";
 import { type Examination, getConversation, revealStages, selectConversations } from "../examination";
 import { assessConversation } from "../health/status";
-import { preferRealConversations } from "../pricing/metering";
 
 /** What code outside the engine may know about one conversation. */
 export interface ConversationFacts {
@@ -65,5 +62,5 @@ export function priceConversations(examination: Examination, conversationIndexes
   const full = revealStages(examination);
   const conversations = selectConversations(full, conversationIndexes);
   if (conversations.length === full.conversations.length) return full.figures;
-  return priceLog(preferRealConversations(conversations, isSynthetic).map(full.getMeters)).figures;
+  return full.priceOnly(conversations);
 }

@@ -2,7 +2,7 @@ import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Occurrence } from "@/lib/analysis/blame/findings";
 import { diffGateway } from "@/lib/analysis/diff/gateway-diff";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { getOrCreate } from "@/lib/base/maps";
+import { getOrCreate, sumBy } from "@/lib/base/maps";
 import type { Cause } from "@/lib/causes/causes";
 import type { LoggedRequest } from "@/lib/log/log";
 import type { BlockRow, EditMark, RequestColumn, RequestMark } from "@/lib/protocol/session-view";
@@ -60,6 +60,7 @@ export function buildRequestColumns(examination: Examination, anchors?: Anchors)
     const { kind, usage, logged } = exchange;
     const isFork = kind === "turn" && link !== null && parentsSeen.has(link.parent);
     if (kind === "turn" && link) parentsSeen.add(link.parent);
+    const { cacheUse, rewrites, missed } = full.priceRequest(request);
     return {
       anchor: anchors?.get(logged) ?? request.index + 1,
       otherAnchors: omitIfEmpty(exchange.others.flatMap((other) => anchors?.get(other.logged) ?? [])),
@@ -76,7 +77,10 @@ export function buildRequestColumns(examination: Examination, anchors?: Anchors)
       outputTokens: usage?.outputTokens,
       cacheReadTokens: usage?.cacheReadTokens,
       cacheWriteTokens: usage?.cacheWriteTokens,
-      rewrittenTokens: full.priceRequest(request).rewrittenTokens,
+      uncachedTokens: usage?.inputTokens,
+      rewrittenTokens: sumBy(rewrites, ({ tokens }) => tokens) || undefined,
+      missedWriteTokens: missed?.writtenTokens || undefined,
+      cacheNote: cacheUse?.verdict === "warm" || cacheUse?.verdict === "summed" ? cacheUse.verdict : undefined,
       loss: classifyLoss(request),
     };
   });

@@ -6,6 +6,7 @@ import { formatCount } from "@/lib/base/words";
 import { CAUSES, type Cause, findRecipeTopics, isClientEdit } from "@/lib/causes/causes";
 import { type Explanation, findMissingNeeds } from "@/lib/causes/explain";
 import { NO_CHARGES } from "@/lib/cost/figures";
+import { type CacheFaultDetail, isCacheFault } from "@/lib/model/cache-faults";
 import type { Author, FindingView } from "@/lib/protocol/results";
 import { findBlockingFinding, findLastRequest, findRefusedEdit } from "@/lib/repair/stuck-request";
 import {
@@ -48,8 +49,19 @@ const AUTHOR_SENTENCES: Record<Author, string> = {
   both: "The client makes this edit on some calls, and the gateway on others.",
 };
 
+/** A cache fault has one occurrence, which counts all the requests that show it. */
+function countRequests(finding: Finding<Cause>): number {
+  return isCacheFault(finding.cause)
+    ? (getLeadingOccurrence(finding).detail as CacheFaultDetail).requests
+    : finding.occurrences.length;
+}
+
 /** Writes the first sentence of a finding's message, such as "A tool was added at turn 3, and on 2 other requests." */
 function writeOpening({ finding, occurrence }: RankedFinding, label: string, turn: number): string {
+  if (isCacheFault(finding.cause)) {
+    const requests = formatCount(countRequests(finding), "request");
+    return `${label} (${turn > 1 ? `${requests}, from turn ${turn}` : requests}).`;
+  }
   if (!occurrence.part) return `${label} (turn ${turn}).`;
   const repeats = finding.occurrences.filter((other) => other !== occurrence && other.changes.length > 0).length;
   const again = occurrence.changes.length > 0 && repeats > 0 ? `, and on ${formatCount(repeats, "other request")}` : "";
@@ -82,7 +94,7 @@ function describeFinding(ranked: RankedFinding, examination: FullExamination): F
     label,
     plainLabel,
     message: sentences.filter(Boolean).join(" "),
-    occurrences: finding.occurrences.length,
+    occurrences: countRequests(finding),
     blocksLost: finding.blocks.size,
     ...(examination.charges.get(finding) ?? NO_CHARGES),
     fix: planFindingFix(occurrence, examination, explanation),

@@ -45,7 +45,7 @@ const OMITTED_TEXT = "<taken out at another turn>";
 const STRUCTURAL_KEYS = ["do", "type", "role", "name", "clear_at"];
 
 export function quotesLogText(step: FixStep): boolean {
-  return step.do === "append" || step.do === "add_to_user" || step.do === "add_tools";
+  return step.do === "append" || step.do === "add_to_user" || step.do === "add_tools" || step.do === "move_lines";
 }
 
 /** Without `otherFixes`, the occurrence is explained as if its fix were the only one. */

@@ -4,12 +4,14 @@ import { findIndependentGroups } from "@/lib/analysis/link/independent-groups";
 import { ContentReader } from "@/lib/analysis/read/content-reader";
 import type { Hash } from "@/lib/base/hash";
 import { getOrCreate, groupBy, pluck } from "@/lib/base/maps";
+import type { CacheFault } from "@/lib/cost/cache/faults";
+import type { Charges } from "@/lib/cost/figures";
 import { type LogGap, toLogGap } from "@/lib/log/gaps";
 import { LimitError, type Limits } from "@/lib/log/limits";
 import type { Log, LoggedRequest } from "@/lib/log/log";
 import type { ModelTable } from "@/lib/model/models";
 import type { Examination } from "../examination";
-import { examine } from "../examine";
+import { addCacheFault, examine } from "../examine";
 import { NO_MASK, type SecretMask } from "../secrets/secret-mask";
 import { LogWideFacts } from "./log-wide";
 
@@ -21,8 +23,9 @@ import { LogWideFacts } from "./log-wide";
  * For example, a log of 10,000 unrelated two-turn conversations becomes 200 parts of 100 requests. One conversation of 6,000
  * turns cannot be divided, and stays one part.
  *
- * The invariant: each conversation gets the result that it would get in an examination of the whole log. Only two things cross
- * parts, and this file hands both to each part: the log's gaps, and the `LogWideFacts`.
+ * The invariant: each conversation gets the result that it would get in an examination of the whole log. Three things cross
+ * parts. This file hands two to each part: the log's gaps, and the `LogWideFacts`. The third is the prompt cache, which the parts
+ * leave out. It is replayed once they are all read, and `examineWithFault` then puts each of its faults into a part.
  */
 
 export interface PartOptions {
@@ -155,6 +158,15 @@ export class LogParts {
     return this.applyFacts(this.examineAlone(index, viewOptions.target), viewOptions);
   }
 
+  /** Examines the part that has the fault's first request, with that fault as its only finding about the cache. */
+  examineWithFault(fault: CacheFault, charges: Charges, viewOptions: ViewOptions): Examination {
+    const index = this.parts.findIndex((part) => part.includes(fault.sites[0].use.request.logged));
+    const examination = addCacheFault(this.examineAlone(index, viewOptions.target), fault, charges);
+    // The fault's diff can reveal a secret, such as a value that only one of its two calls redacts.
+    this.getFacts(viewOptions.target).learnFrom(examination);
+    return this.applyFacts(examination, viewOptions);
+  }
+
   /** Examines all conversations at once. Throws `LimitError` if the log is too large for that. */
   examineWhole(viewOptions: ViewOptions): Examination {
     if (this.count === 1) return this.examine(0, viewOptions);
@@ -193,7 +205,11 @@ export class LogParts {
     }
     this.latest = null;
     if (this.count > 1) ContentReader.forget(this.log.content);
-    const examination = examine(this.buildSublog(this.parts[index] ?? []), { models: this.options.models, target });
+    const examination = examine(this.buildSublog(this.parts[index] ?? []), {
+      models: this.options.models,
+      target,
+      cacheContext: this.count > 1 ? null : [],
+    });
     this.latest = { index, examination };
     return examination;
   }

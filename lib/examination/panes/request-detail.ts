@@ -2,6 +2,7 @@ import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import { listReplayedBlocks } from "@/lib/analysis/judge/fate";
 import { asArray, asObject, type Json } from "@/lib/base/json";
 import type { LinkReason } from "@/lib/base/vocabulary";
+import { viewRequestCache } from "@/lib/cost/cache/request-cache";
 import { hasCaveat } from "@/lib/log/log";
 import type { RequestDetail } from "@/lib/protocol/session-detail";
 import { compareGatewaySides } from "../diffs/request-diffs";
@@ -51,6 +52,7 @@ export function buildRequestDetail(request: AnalysedRequest, examination: FullEx
   const { exchange, link, repeats, report, conversation } = request;
   const reason = link?.reason ?? (repeats && "retry");
   const unlogged = [...exchange.logged.unlogged, ...(hasCaveat(exchange.logged, "settings") ? ["settings" as const] : [])];
+  const { billedUsd, cacheUse, rewrites, missed } = examination.priceRequest(request);
   return {
     place: exchange.logged.place,
     url: exchange.logged.url,
@@ -75,6 +77,7 @@ export function buildRequestDetail(request: AnalysedRequest, examination: FullEx
     error: exchange.error,
     diagnostics: listDiagnostics(request, examination),
     stopReason: exchange.stopReason,
-    billedUsd: examination.priceRequest(request).billedUsd,
+    billedUsd,
+    cache: cacheUse ? viewRequestCache(cacheUse, rewrites, missed) : null,
   };
 }

@@ -1,10 +1,12 @@
 import type { Finding } from "@/lib/analysis/blame/findings";
 import type { Cause } from "@/lib/causes/causes";
-import type { Charges, CostFigures } from "@/lib/cost/figures";
+import type { CostFigures } from "@/lib/cost/figures";
 import type { MeteredRequest, RewriteReason } from "@/lib/cost/metered-request";
-import { sumCosts } from "@/lib/cost/price-log";
+import { type Pricing, sumCosts } from "@/lib/cost/price-log";
+import type { LoggedRequest } from "@/lib/log/log";
 import { type Examination, revealStages } from "../examination";
 import type { DescribedFinding } from "../findings/describe";
+import type { CacheContext } from "./cache-context";
 import { type Metered, preferRealConversations } from "./metering";
 
 /**
@@ -54,13 +56,23 @@ export function detachMeters<Bearer>(examination: Examination, bearers: Map<Desc
   return conversations.map((conversation) => copyMeters(getMeters(conversation), getBearer));
 }
 
-/** Returns the totals of all conversations, and each bearer's share of them. */
+/** Returns an examination's requests as context for other examinations. They keep only the content store in memory. */
+export function detachAsCacheContext(examination: Examination): CacheContext {
+  const { conversations, getMeters } = revealStages(examination);
+  const copies = conversations.flatMap((conversation) => copyMeters(getMeters(conversation), () => undefined as never));
+  for (const copy of copies) copy.isContext = true;
+  return copies;
+}
+
+/** Returns the totals of all conversations, and each bearer's share of them. `getPosition` orders the whole log's requests. */
 export function priceDetachedMeters<Bearer>(
   conversations: { meters: DetachedMeters<Bearer>; health: { synthetic: boolean } }[],
-): {
-  figures: Omit<CostFigures, "formulas">;
-  charges: Map<Bearer, Charges>;
-} {
-  const counted = preferRealConversations(conversations, ({ health }) => health.synthetic);
-  return sumCosts(counted.map(({ meters }) => meters));
+  getPosition: (request: LoggedRequest) => number,
+): Pricing<Bearer, Omit<CostFigures, "formulas">> {
+  const counted = preferRealConversations(conversations, ({ health }) => health.synthetic).map(({ meters }) => meters);
+  const positioned = counted.flat().map((request) => ({ request, position: getPosition(request.logged) }));
+  return sumCosts(
+    counted,
+    positioned.sort((a, b) => a.position - b.position).map(({ request }) => request),
+  );
 }

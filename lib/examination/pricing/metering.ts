@@ -8,7 +8,9 @@ import { groupBy } from "@/lib/base/maps";
 import { toExcerpt } from "@/lib/base/words";
 import type { Cause } from "@/lib/causes/causes";
 import type { MeteredRequest } from "@/lib/cost/metered-request";
+import type { ContentStore } from "@/lib/log/content-store";
 import type { ModelTable } from "@/lib/model/models";
+import { getCachePrompt } from "./cache-prompt";
 import { findPromptChanges } from "./prompt-changes";
 
 /** A request reduced to what `lib/cost` needs in order to price it. */
@@ -33,11 +35,22 @@ function readMissReason({ cacheMissReason }: Exchange): string | null {
   return reason ? toExcerpt(reason, 60) : null;
 }
 
+const isServerToolBlock = (type: string): boolean =>
+  type === "server_tool_use" || type === "mcp_tool_use" || type.endsWith("_tool_result");
+
+/** After each result of a server tool the model reads its prompt again, and the top level of `usage` adds those passes up. */
+function isSummed({ usage, reply }: Exchange): boolean {
+  if (!usage || usage.iterations.length > 1) return false;
+  return (
+    usage.webSearches > 0 || (reply?.blocks.some((block) => block.kind === "content" && isServerToolBlock(block.type)) ?? false)
+  );
+}
+
 /** Reduces each request of a conversation to what pricing needs. */
 export function meterConversation(
   { requests }: Conversation,
   findings: Finding<Cause>[],
-  models: ModelTable,
+  { models, content }: { models: ModelTable; content: ContentStore },
 ): Map<Exchange, Metered> {
   const metered = new Map<Exchange, Metered>();
   const occurrencesByExchange = groupBy(
@@ -46,22 +59,27 @@ export function meterConversation(
   );
   for (const request of requests) {
     const { exchange, link, loss, judgement, hypothetical, effort } = request;
-    const { usage, history } = exchange;
+    const parent = (link && metered.get(link.parent)) ?? null;
+    const prompt = getCachePrompt(request, content);
     metered.set(exchange, {
+      logged: exchange.logged,
       isTurn: exchange.kind === "turn",
+      isWarmUp: exchange.kind === "warm_up",
+      isContext: false,
       models,
       model: judgement.model,
       repriced: hypothetical,
       regional: isRegional(exchange),
       effort,
       startedAt: exchange.logged.startedAt,
-      usage,
-      parent: (link && metered.get(link.parent)) ?? null,
+      usage: exchange.usage,
+      parent,
       paidFor: [...loss.paid],
       atRiskFor: [...loss.ifEnforced],
-      // When a server tool runs several iterations, the later ones cache part of the reply too, which is one more message.
-      cachedMessages: history.length + Number(usage !== null && usage.first !== usage.last),
-      ...findPromptChanges(request, occurrencesByExchange.get(exchange) ?? []),
+      prompt,
+      isSummed: isSummed(exchange),
+      isClearedByServer: exchange.contextEdited,
+      ...findPromptChanges(request, occurrencesByExchange.get(exchange) ?? [], { before: parent?.prompt, after: prompt }),
       addsSystemMessage: link !== null && addsSystemMessage(exchange, link),
       cacheMissReason: readMissReason(exchange),
     });

@@ -3,10 +3,13 @@ import type { Finding, Occurrence } from "@/lib/analysis/blame/findings";
 import { listJudgedTurns } from "@/lib/analysis/judge/judgement";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { listTurnsAsFirstRead } from "@/lib/analysis/read/history/turns";
+import { getTraits } from "@/lib/analysis/read/message-traits";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
+import { IN_SYSTEM, IN_TOOLS } from "@/lib/cost/cache/prompt";
 import type { MeteredRequest, PromptChange, RewriteReason } from "@/lib/cost/metered-request";
 import type { Effort } from "@/lib/model/api-terms";
 import { readEffortSetting } from "@/lib/model/blocks";
+import type { PromptContents } from "@/lib/model/cache-rules";
 
 /**
  * Finds how a request differs from its parent as the prompt cache sees it. The cache is written again from the earliest change
@@ -15,12 +18,8 @@ import { readEffortSetting } from "@/lib/model/blocks";
 
 type CacheChange = PromptChange<Finding<Cause>>;
 
-/**
- * A position is a message's index, or one of these two. The cache holds the tools, then `system`, then the messages. Some models
- * put other parameters before the tools.
- */
-const START = -2;
-const SYSTEM = -1;
+/** Some models put other parameters before the tools, so a change in one may lose everything. */
+const START = IN_TOOLS;
 
 const MODEL_CHANGED = {
   reason: "model_changed",
@@ -51,13 +50,31 @@ const THINKING_FORGOTTEN = {
   advice: "This model leaves out earlier thinking at each new user input, so what followed that thinking is written again.",
   from: 0,
 };
+const IMAGES_CHANGED = {
+  reason: "images_changed",
+  label: "The first image came, or the last one went",
+  advice: "The API writes the messages again when a prompt begins or ceases to hold any image.",
+  from: 0,
+};
+const CITATIONS_CHANGED = {
+  reason: "citations_changed",
+  label: "Citations were switched on or off",
+  advice: "Citations add to the system prompt, so switching them writes everything after the tools again.",
+  from: IN_SYSTEM,
+};
+const FIRST_INLINE_TOOL = {
+  reason: "first_inline_tool",
+  label: "The first tool was defined in a message",
+  advice: "That writes the whole prompt again if `tools` has no undeferred tool. Send at least one from the start.",
+  from: START,
+};
 
 /** Returns where in the cached prompt a path lies: `messages.4.content.0` is 4, and `tools.1` is `START`. */
 function findCachePosition(path: string | null): number {
   const [part = "", index] = path?.split(".") ?? [];
   if (part === "messages") return Number(index) || 0;
   if (part === "tool_choice") return 0;
-  return part === "system" || part === "speed" ? SYSTEM : START;
+  return part === "system" || part === "speed" ? IN_SYSTEM : START;
 }
 
 function toRewriteReason(finding: Finding<Cause>): RewriteReason<Finding<Cause>> {
@@ -104,19 +121,29 @@ function forgetsThinking({ rules, history }: Exchange): boolean {
   );
 }
 
+function addsFirstInlineTool({ tools, history }: Exchange, parent: Exchange): boolean {
+  return (
+    Boolean(getTraits(history).inlineTool) &&
+    !getTraits(parent.history).inlineTool &&
+    tools.tools.every(({ deferred }) => deferred)
+  );
+}
+
 function explainModelChange(occurrences: Occurrence<Cause>[]): RewriteReason<Finding<Cause>> {
   const modelSwitch = occurrences.find(({ finding }) => CAUSES[finding.cause].cacheLoss === "model_change");
   return modelSwitch ? toRewriteReason(modelSwitch.finding) : MODEL_CHANGED;
 }
 
-/** `occurrences` are those of all findings at this request. */
+/** `occurrences` are those of all findings at this request. `before` and `after` describe the parent's prompt and this one. */
 export function findPromptChanges(
   request: AnalysedRequest,
   occurrences: Occurrence<Cause>[],
+  { before, after }: Partial<Record<"before" | "after", PromptContents | null>>,
 ): Pick<MeteredRequest<Finding<Cause>>, "modelChange" | "edit" | "cacheOnlyChange"> {
   const { exchange, link } = request;
   if (!link) return { modelChange: null, edit: null, cacheOnlyChange: null };
   const { parent } = link;
+  const differs = (trait: keyof PromptContents): boolean => Boolean(before && after && before[trait] !== after[trait]);
   return {
     modelChange: exchange.model === parent.model ? null : explainModelChange(occurrences),
     edit: findEarliestEdit(request, occurrences),
@@ -126,6 +153,9 @@ export function findPromptChanges(
       getCompactionKey(exchange) !== getCompactionKey(parent) && COMPACTED,
       exchange.contextEdited && CONTEXT_EDITED,
       forgetsThinking(exchange) && THINKING_FORGOTTEN,
+      differs("hasImages") && IMAGES_CHANGED,
+      differs("hasCitations") && CITATIONS_CHANGED,
+      addsFirstInlineTool(exchange, parent) && FIRST_INLINE_TOOL,
     ]),
   };
 }

@@ -1,5 +1,6 @@
 import { pick, sumBy } from "@/lib/base/maps";
 import { toExcerpt } from "@/lib/base/words";
+import { CACHE_MISS_REASONS } from "@/lib/cost/figures";
 import { CAUSES } from "@/lib/engine";
 import type { MediaFacts } from "@/lib/log/content-text";
 import type { Cause, RequestDiff, Segment, ShownChange } from "@/lib/protocol/results";
@@ -29,8 +30,10 @@ export const canQuote = (cause: Cause, level: LimitedLevel): boolean => level ==
 
 export const limitPath = (path: string, quoted: boolean): string => (quoted ? toExcerpt(path, MAX_LABEL) : trimToApiFields(path));
 
+export const limitMissReason = (word: string): string => (CACHE_MISS_REASONS.includes(word) ? word : "(not shown)");
+
 export function limitRequestDetail(detail: RequestDetail): RequestDetail {
-  const { place, link, error, gateway } = detail;
+  const { place, link, error, gateway, cache } = detail;
   return {
     ...pick(detail, "platform", "messageCount", "toolCount", "mismatchBehavior", "unlogged", "hasReport", "billedUsd"),
     place: { file: "(not shared)", index: place.index, line: place.line },
@@ -48,6 +51,10 @@ export function limitRequestDetail(detail: RequestDetail): RequestDetail {
       message: "The API's own words are not shared.",
       path: error.path && trimToApiFields(error.path),
       hint: null,
+    },
+    cache: cache && {
+      ...pick(cache, "markers", "markersHidden", "verdict", "predicted", "rewrites", "missed"),
+      apiReason: cache.apiReason && limitMissReason(cache.apiReason),
     },
     diagnostics: [],
     stopReason: keepIfKnown(STOP_REASONS, detail.stopReason),

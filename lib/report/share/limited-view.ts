@@ -1,12 +1,12 @@
 import { pick } from "@/lib/base/maps";
 import { formatCount, toExcerpt } from "@/lib/base/words";
-import { CACHE_MISS_REASONS, CHARGES, COST_TOTALS, type CostFigures } from "@/lib/cost/figures";
+import { CHARGES, COST_TOTALS, type CostFigures } from "@/lib/cost/figures";
 import type { ModelTable } from "@/lib/model/models";
 import type { FindingView, Fix } from "@/lib/protocol/results";
 import type { RequestColumn, SessionView } from "@/lib/protocol/session-view";
 import type { LimitedLevel } from "@/lib/protocol/share-levels";
 import { writeHarmHeadline } from "../headline";
-import { canQuote, limitPath, MAX_LABEL } from "./limited-detail";
+import { canQuote, limitMissReason, limitPath, MAX_LABEL } from "./limited-detail";
 
 /**
  * Limits a session's view to a share level. Each object is rebuilt from an allow-list of its fields, so a field that is added to
@@ -29,7 +29,8 @@ function limitColumn(request: RequestColumn, maskModel: ModelMask): RequestColum
   return {
     ...pick(request, "anchor", "otherAnchors", "conversationIndex", "kind", "turn", "parentIndex", "startedAt"),
     ...pick(request, "effort", "httpStatus"),
-    ...pick(request, "marks", "hidden", "loss", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "rewrittenTokens"),
+    ...pick(request, "marks", "hidden", "loss", "outputTokens", "cacheReadTokens", "cacheWriteTokens"),
+    ...pick(request, "uncachedTokens", "rewrittenTokens", "missedWriteTokens", "cacheNote"),
     model: maskModel(request.model),
   };
 }
@@ -38,9 +39,13 @@ function limitCost(cost: CostFigures, maskModel: ModelMask): CostFigures {
   return {
     ...pick(cost, ...COST_TOTALS, "baselineOutputTokens", "lossTurns", "whatIf", "formulas"),
     rewrites: cost.rewrites.map((row) => ({
-      ...pick(row, "reason", "label", "advice", "turns", "tokens", "usd"),
-      apiReasons: [...new Set(row.apiReasons.map((word) => (CACHE_MISS_REASONS.includes(word) ? word : "(not shown)")))],
+      ...pick(row, "reason", "label", "hasFinding", "advice", "turns", "tokens", "estimated", "usd"),
+      apiReasons: [...new Set(row.apiReasons.map(limitMissReason))],
     })),
+    cache: {
+      ...pick(cost.cache, "reads", "tokens", "policies", "advice", "missed"),
+      apiReasons: cost.cache.apiReasons.map(({ reason, requests }) => ({ reason: limitMissReason(reason), requests })),
+    },
     byEffort: cost.byEffort.map((row) => ({
       ...pick(row, "effort", "turns", "outputTokens", "extraOutputTokens", "extraOutputTokensIfEnforced", "extraOutputUsd"),
       model: maskModel(row.model),

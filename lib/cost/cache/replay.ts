@@ -1,0 +1,223 @@
+import { type CacheLifetime, LIFETIME_MS } from "@/lib/model/cache-rules";
+import { countCachedTokens, type TokenCounts } from "@/lib/model/usage";
+import type { MeteredRequest } from "../metered-request";
+import {
+  type CacheEntry,
+  type CacheUse,
+  countCached,
+  type EntryState,
+  findFirstChange,
+  isEstimate,
+  measureGap,
+  type PlacedEntry,
+  type Sighting,
+  toKnownSize,
+} from "./cache-use";
+import { identifyRead, judgeRead, PARALLEL_MS, predictRead } from "./judge-read";
+import type { CachePrompt, PromptPoint } from "./prompt";
+import { measurePoint } from "./sizes";
+
+/**
+ * The model of the prompt cache. It replays a log's requests in time order, across conversations, and does three things for each:
+ *
+ *     look      lists the entries that the markers reach, and predicts the read
+ *     judge     compares that prediction with `usage`
+ *     correct   renews and writes entries as `usage` says that the API did, and takes their sizes from it
+ *
+ * For example, turn 1 marks `system` and its message, and writes 601 tokens. That gives two entries: one of 601 tokens, and one
+ * for `system` whose size is only estimated. When turn 4 reads 581 tokens, the model learns that size too.
+ *
+ * An entry is found by the key of its prefix. Where the log cannot show the prefix, as in a tracer's span or after a server tool
+ * has run, the entry has no key, and only the request's children can find it.
+ *
+ * Invariant: logged `usage` wins. After a request, the model holds what that request's counts prove, whatever it predicted.
+ */
+
+/** The key of an entry that only the children of its writer can find. */
+const NO_KEY = -1;
+
+function readState({ size, lifetime, usedAt, isLost }: CacheEntry, { minimum }: CachePrompt, now: number | null): EntryState {
+  if (size && isEstimate(size) && size.tokens < (minimum ?? 0)) return "too_short";
+  if (measureGap(usedAt, now) > LIFETIME_MS[lifetime]) return "expired";
+  return isLost ? "lost" : "live";
+}
+
+/** The parent's entries, with their states now. The parent has been answered, so none of them is pending. */
+function listInherited(parent: CacheUse, now: number | null): Sighting[] {
+  const unused = parent.found.filter(({ entry }) => !parent.left.some((placed) => placed.entry === entry));
+  return [...unused, ...parent.left]
+    .sort((a, b) => a.point.characters - b.point.characters)
+    .map(({ entry, point }) => ({ entry, point, state: readState(entry, parent.prompt, now) }));
+}
+
+function writeEntry(entry: CacheEntry | undefined, lifetime: CacheLifetime, now: number | null): CacheEntry {
+  const fresh = { lifetime, writtenAt: now, usedAt: now, isLost: false };
+  return entry ? Object.assign(entry, fresh) : { size: null, lifetime, writtenAt: now, usedAt: now, isLost: false };
+}
+
+function renewEntry(entry: CacheEntry, now: number | null): void {
+  entry.usedAt = now;
+  entry.isLost = false;
+}
+
+class CacheModel<Finding> {
+  private readonly entries = new Map<number, CacheEntry>();
+  readonly uses = new Map<MeteredRequest<Finding>, CacheUse<Finding>>();
+
+  add(request: MeteredRequest<Finding>, prompt: CachePrompt): void {
+    const use = this.look(request, prompt);
+    const read = use.counts ? identifyRead(use, use.counts.cacheReadTokens) : use.predicted;
+    use.verdict = judgeRead(use, read);
+    use.read = read;
+    if (use.markersHidden) this.correctByCounts(use);
+    else this.correctByMarkers(use);
+    this.uses.set(request, use);
+  }
+
+  private look(request: MeteredRequest<Finding>, prompt: CachePrompt): CacheUse<Finding> {
+    const { usage, startedAt } = request;
+    const parent = (request.parent && this.uses.get(request.parent)) ?? null;
+    const counts = request.isSummed ? null : (usage?.first ?? null);
+    const cachesUnmarked = prompt.markers.length === 0 && counts !== null && countCached(counts) > 0;
+    const use: CacheUse<Finding> = {
+      request,
+      prompt,
+      parent,
+      counts,
+      markersHidden: prompt.fidelity === "hidden" || cachesUnmarked,
+      found: [],
+      inherited: parent ? listInherited(parent, startedAt) : [],
+      predicted: null,
+      predictedSize: null,
+      verdict: "not_judged",
+      read: null,
+      left: [],
+    };
+    // Without keys to compare, an entry of the parent is taken to match if no change that the analysis found lies in it.
+    const firstChange = findFirstChange(request);
+    const canInherit = use.markersHidden || prompt.markers.length > 0;
+    const matchesUnseen = ({ point }: Sighting): boolean =>
+      canInherit && (use.markersHidden || point.key === NO_KEY) && point.message < firstChange;
+    use.found = [...prompt.reachable.flatMap((point) => this.sight(point, use)), ...use.inherited.filter(matchesUnseen)];
+    use.predicted = predictRead(use);
+    use.predictedSize = use.predicted ? use.predicted.entry.size : toKnownSize(0);
+    return use;
+  }
+
+  private sight(point: PromptPoint, { request, prompt, inherited }: CacheUse): Sighting | [] {
+    const entry = this.entries.get(point.key);
+    if (!entry) return [];
+    const now = request.startedAt;
+    const state = readState(entry, prompt, now);
+    if (state !== "live") return { entry, point, state };
+    const isBeforeHourMarker = prompt.markers.some(
+      ({ lifetime, point: marked }) => lifetime === "1h" && marked.characters > point.characters,
+    );
+    if (entry.lifetime === "5m" && isBeforeHourMarker) return { entry, point, state: "outlasted" };
+    const isFresh = entry.writtenAt !== null && now !== null && now - entry.writtenAt < PARALLEL_MS;
+    const isPending = isFresh && !inherited.some((sighting) => sighting.entry === entry);
+    return { entry, point, state: isPending ? "pending" : "live" };
+  }
+
+  /** For a read of something that the log did not write: adds an entry at the point whose estimated size is nearest. */
+  private placeWarmRead(use: CacheUse, counts: TokenCounts): PlacedEntry | null {
+    const { cacheReadTokens: tokens, cacheWriteTokens } = counts;
+    const { reachable, markers } = use.prompt;
+    const lastMarked = markers.at(-1)?.point;
+    const measureDistance = (point: PromptPoint): number => Math.abs((measurePoint(use, point)?.tokens ?? 0) - tokens);
+    const earlier = reachable
+      .filter((point) => point !== lastMarked)
+      .map((point) => ({ point, distance: measureDistance(point) }));
+    const point = cacheWriteTokens === 0 ? lastMarked : earlier.sort((a, b) => a.distance - b.distance)[0]?.point;
+    if (!point) return null;
+    const lifetime = markers.find((marker) => marker.point.characters >= point.characters)?.lifetime ?? "5m";
+    const entry = writeEntry(this.entries.get(point.key), lifetime, use.request.startedAt);
+    entry.writtenAt = null;
+    // The place is a guess, so the size stays an estimate until a later read confirms it.
+    if (!entry.size || isEstimate(entry.size)) entry.size = { tokens, least: 0, most: countCached(counts) };
+    this.entries.set(point.key, entry);
+    return { entry, point };
+  }
+
+  private correctByMarkers(use: CacheUse): void {
+    const { prompt, counts, found, request } = use;
+    if (counts && countCached(counts) === 0) return;
+    if (counts && use.read) use.read.entry.size = toKnownSize(counts.cacheReadTokens);
+    if (counts && !use.read && counts.cacheReadTokens > 0) use.read = this.placeWarmRead(use, counts);
+    const readEnd = use.read?.point.characters ?? 0;
+    const isMissed = ({ state, point }: Sighting): boolean => state === "live" && point.characters > readEnd;
+    if (use.verdict === "disagreed") for (const { entry } of found.filter(isMissed)) entry.isLost = true;
+    if (use.read) {
+      renewEntry(use.read.entry, request.startedAt);
+      // A read proves that the entry's writer has begun its reply.
+      use.read.entry.writtenAt = null;
+      use.left.push(use.read);
+    }
+
+    for (const { point, lifetime } of prompt.markers) {
+      if (point === use.read?.point) continue;
+      const sighting = found.find((candidate) => candidate.point === point);
+      const isKept = sighting?.state === "pending" || (sighting?.state === "live" && point.characters <= readEnd);
+      const entry = isKept ? sighting.entry : writeEntry(sighting?.entry, lifetime, request.startedAt);
+      renewEntry(entry, request.startedAt);
+      this.entries.set(point.key, entry);
+      use.left.push({ entry, point });
+    }
+    use.left.sort((a, b) => a.point.characters - b.point.characters);
+    if (counts) this.learnSizes(use, counts);
+    this.addServerToolEntry(use);
+  }
+
+  private learnSizes(use: CacheUse, counts: TokenCounts): void {
+    const { left, prompt } = use;
+    const setKnown = (point: PromptPoint | undefined, tokens: number): void => {
+      const placed = left.find((candidate) => candidate.point === point);
+      if (placed) placed.entry.size = toKnownSize(tokens);
+    };
+    const lastHourMarker = prompt.markers.findLast(({ lifetime }) => lifetime === "1h");
+    if (counts.hourWriteTokens > 0) setKnown(lastHourMarker?.point, counts.cacheReadTokens + counts.hourWriteTokens);
+    setKnown(prompt.markers.at(-1)?.point, countCached(counts));
+    for (const { entry, point } of left) entry.size ??= measurePoint(use, point);
+  }
+
+  /** A server tool's later passes cache part of the reply too, which is one more message. */
+  private addServerToolEntry({ request: { usage, isSummed, startedAt }, prompt, left }: CacheUse): void {
+    if (!usage || left.length === 0 || (usage.first === usage.last && !isSummed)) return;
+    const entry = writeEntry(undefined, "5m", startedAt);
+    entry.size = isSummed ? null : toKnownSize(countCachedTokens(usage));
+    const { characters, position, message } = prompt.end;
+    left.push({
+      entry,
+      point: { key: NO_KEY, characters: characters + 1, position: position + 1, message: message + 1, block: null },
+    });
+  }
+
+  /** Without markers, the counts still show two entries: the part that was written for an hour, and all that was cached. */
+  private correctByCounts(use: CacheUse): void {
+    const { request, prompt, counts, found, read } = use;
+    const { usage, startedAt } = request;
+    if (!counts || !usage) return;
+    const point = { ...prompt.end, key: NO_KEY, message: prompt.end.message + Number(usage.first !== usage.last) };
+    const write = (lifetime: CacheLifetime, tokens: number): PlacedEntry => {
+      const entry = writeEntry(undefined, lifetime, startedAt);
+      entry.size = toKnownSize(tokens);
+      return { entry, point };
+    };
+    const hourPass = usage.iterations.findLast(({ hourWriteTokens }) => hourWriteTokens > 0);
+    const isRenewed = ({ entry }: Sighting): boolean =>
+      entry.lifetime === "1h" && (entry.size?.tokens ?? 0) <= counts.cacheReadTokens;
+    const hourPart = hourPass ? write("1h", hourPass.cacheReadTokens + hourPass.hourWriteTokens) : found.findLast(isRenewed);
+    const cached = countCachedTokens(usage);
+    use.left = [...new Set([read, hourPart])].flatMap((placed) => placed ?? []);
+    use.left.sort((a, b) => (a.entry.size?.tokens ?? 0) - (b.entry.size?.tokens ?? 0));
+    for (const { entry } of use.left) renewEntry(entry, startedAt);
+    if (cached > (use.left.at(-1)?.entry.size?.tokens ?? 0)) use.left.push(write("5m", cached));
+  }
+}
+
+/** `requests` must be in time order, with no request before its parent. Requests that do not touch the cache are left out. */
+export function replayCache<Finding>(requests: MeteredRequest<Finding>[]): CacheUse<Finding>[] {
+  const model = new CacheModel<Finding>();
+  for (const request of requests) if (request.prompt) model.add(request, request.prompt);
+  return [...model.uses.values()];
+}

@@ -1,0 +1,155 @@
+import { CACHE_FAULTS, type CacheFaultName } from "@/lib/model/cache-faults";
+import { countCachedTokens } from "@/lib/model/usage";
+import { findTokenPrice, priceCacheWrites } from "../billed";
+import type { RewriteReason } from "../metered-request";
+import { type CacheUse, countCached, type EntryState, findFirstChange, isEstimate, type Sighting } from "./cache-use";
+import type { FaultSite } from "./faults";
+import { canReach } from "./prompt";
+import { REASONS } from "./reasons";
+
+/**
+ * Measures the tokens that a turn wrote to the cache although they had been cached before, and blames them by what would have
+ * happened. Every entry that covers them had some obstacle, and each token goes to the obstacle of the entry that came nearest
+ * to being read.
+ *
+ * For example, the parent left 21,566 tokens 94 seconds ago, and this turn edits an old tool result and reads nothing. The
+ * shorter entries before the edit have expired, but without the edit the turn would have read all 21,566, so the edit bears them.
+ * Had the parent's entry expired too, the edit would have cost nothing.
+ *
+ * Invariant: the tokens of a turn's reasons add up to its rewritten tokens.
+ */
+
+/** The part of one turn's rewritten tokens that has one reason. `usd` is the cost of writing them minus that of reading them. */
+export interface Rewrite<Finding = unknown> extends RewriteReason<Finding> {
+  use: CacheUse<Finding>;
+  tokens: number;
+  usd: number | null;
+  /** The turn's total rests on an entry whose size no `usage` gave. */
+  estimated: boolean;
+  /** Set if the reason is a fault that becomes a finding. */
+  site?: FaultSite<Finding>;
+}
+
+/** A reason that explains the rewritten tokens up to the end of an entry. */
+interface Claim<Finding> {
+  upTo: number;
+  reason: RewriteReason<Finding> & Pick<Rewrite<Finding>, "site">;
+}
+
+/** An entry whose estimate is less than this many times the minimum may never have been written. */
+const SURELY_ABOVE_MINIMUM = 2;
+
+/** The size of an entry that is sure to have existed, or else 0. */
+function countSureTokens({ entry: { size } }: Sighting, { prompt }: CacheUse): number {
+  if (!size) return 0;
+  const minimum = prompt.minimum ?? 0;
+  return size.least >= minimum || !isEstimate(size) || size.tokens >= minimum * SURELY_ABOVE_MINIMUM ? size.tokens : 0;
+}
+
+/** What the parent left cached. A server tool's sum gives no size. */
+export function countLeftByParent({ parent }: CacheUse): number {
+  return parent?.counts && parent.request.usage ? countCachedTokens(parent.request.usage) : 0;
+}
+
+/** Where an entry of the parent would end in this prompt if nothing had been changed, and whether a marker would find it there. */
+function locateInherited(sighting: Sighting, use: CacheUse): "within_reach" | "too_far_back" | "after_last_marker" {
+  const { prompt, parent, markersHidden, found, request } = use;
+  const { point, entry } = sighting;
+  const isFound = found.some((candidate) => candidate.entry === entry);
+  const hasSetupMarker = point.message < 0 && prompt.markers.some((marker) => marker.point.message < 0);
+  if (isFound || hasSetupMarker || markersHidden || !parent || parent.markersHidden) return "within_reach";
+  const shift = point.message >= findFirstChange(request) ? prompt.parentEnd - parent.prompt.end.position : 0;
+  const position = point.position + shift;
+  // An entry that a server tool left ends somewhere in the reply.
+  if (point.message > parent.prompt.end.message || prompt.markers.some((marker) => canReach(marker, position)))
+    return "within_reach";
+  return position < (prompt.markers.at(-1)?.point.position ?? 0) ? "too_far_back" : "after_last_marker";
+}
+
+/** The claims in order of precedence. A claim gets the tokens up to its end that no earlier claim took. */
+function listClaims<Finding>(use: CacheUse<Finding>): Claim<Finding>[] {
+  const { request, found, inherited } = use;
+  const { modelChange, edit, cacheOnlyChange } = request;
+  const firstChange = findFirstChange(request);
+  const measureLongest = (sightings: Sighting[]): number => countLongest(sightings, use);
+  const selectFound = (...states: EntryState[]): Sighting[] => found.filter(({ state }) => states.includes(state));
+  const alive = inherited.filter(({ state }) => state === "live" || state === "lost");
+  const selectAlive = (place: ReturnType<typeof locateInherited>): Sighting[] =>
+    alive.filter((sighting) => locateInherited(sighting, use) === place);
+  const claimForFault = (cause: CacheFaultName, sightings: Sighting[]): Claim<Finding> => {
+    const upTo = measureLongest(sightings);
+    const site = { cause, use, belongsAt: sightings.at(-1)?.point ?? null, prefixTokens: upTo };
+    return { upTo, reason: { reason: cause, label: CACHE_FAULTS[cause], site } };
+  };
+
+  const unexplained = request.usage?.batch ? REASONS.batch : REASONS.unexplained;
+  const readable = selectFound("live", "lost");
+  const wouldBeRead = [...readable, ...selectAlive("within_reach")].filter(
+    ({ entry }) => !selectFound("outlasted").some((outlasted) => outlasted.entry === entry),
+  );
+  // If a cache-only change comes before the edit, the edit bears only what it would have cost by itself.
+  const earlierChange = edit && cacheOnlyChange && cacheOnlyChange.from < edit.from && !modelChange ? cacheOnlyChange : null;
+  const beforeEdit = wouldBeRead.filter(({ point }) => point.message < (edit?.from ?? 0));
+  return [
+    { upTo: measureLongest(readable.filter(({ point }) => point.message < firstChange)), reason: unexplained },
+    ...(earlierChange ? [{ upTo: measureLongest(beforeEdit), reason: earlierChange }] : []),
+    { upTo: measureLongest(wouldBeRead), reason: modelChange ?? edit ?? cacheOnlyChange ?? unexplained },
+    request.usage?.batch
+      ? { upTo: measureLongest(selectFound("pending")), reason: unexplained }
+      : claimForFault("cache_parallel_writes", selectFound("pending")),
+    { upTo: measureLongest(selectFound("outlasted")), reason: REASONS.lifetimeRaised },
+    claimForFault("cache_marker_out_of_reach", selectAlive("too_far_back")),
+    { upTo: measureLongest(selectAlive("after_last_marker")), reason: REASONS.markerMovedBack },
+    { upTo: measureLongest([...found, ...inherited].filter(({ state }) => state === "expired")), reason: REASONS.expired },
+    { upTo: Infinity, reason: modelChange ?? edit ?? cacheOnlyChange ?? unexplained },
+  ];
+}
+
+function countLongest(sightings: Sighting[], use: CacheUse): number {
+  return sightings.reduce((longest, sighting) => Math.max(longest, countSureTokens(sighting, use)), 0);
+}
+
+/** The longest prefix of the prompt that had been cached, by the parent or by any other request. */
+export function countCachedBefore(use: CacheUse): number {
+  const unread = use.found.filter(
+    ({ point, state }) => point.characters > (use.read?.point.characters ?? 0) && state !== "too_short",
+  );
+  return Math.max(countLeftByParent(use), countLongest(unread, use));
+}
+
+function splitRewrite<Finding>(use: CacheUse<Finding>): Rewrite<Finding>[] {
+  const { request, counts } = use;
+  if (!request.isTurn || !request.usage || !counts || request.usage.first.free || counts.cacheWriteTokens === 0) return [];
+  const end = Math.min(countCachedBefore(use), countCached(counts));
+  if (end <= counts.cacheReadTokens) return [];
+
+  const price = findTokenPrice(request, request.usage.first);
+  const usdPerToken = price && priceCacheWrites(counts, price) / counts.cacheWriteTokens - price.cacheRead;
+  const isKnown = ({ entry: { size } }: Sighting): boolean => size !== null && !isEstimate(size) && size.tokens >= end;
+  const estimated = end > countLeftByParent(use) && !use.found.some(isKnown);
+  const rewrites: Rewrite<Finding>[] = [];
+  let start = counts.cacheReadTokens;
+  for (const { upTo, reason } of listClaims(use)) {
+    const tokens = Math.min(upTo, end) - start;
+    if (tokens <= 0) continue;
+    start += tokens;
+    const usd = usdPerToken === null ? null : tokens * usdPerToken;
+    const same = rewrites.find((earlier) => earlier.reason === reason.reason && earlier.finding === reason.finding);
+    if (same) Object.assign(same, { tokens: same.tokens + tokens, usd: usd === null ? null : usd + (same.usd ?? 0) });
+    else rewrites.push({ use, tokens, usd, estimated, ...reason });
+  }
+  return rewrites;
+}
+
+/** The rewritten tokens of all requests, by turn and reason. */
+export function findRewrites<Finding>(uses: CacheUse<Finding>[]): Rewrite<Finding>[] {
+  const rewrites = uses.flatMap(splitRewrite);
+  const unexplained = rewrites.filter(({ reason, use }) => reason === REASONS.unexplained.reason && use.parent);
+  const keptCache = (use: CacheUse): boolean => (use.counts?.cacheReadTokens ?? 0) >= Math.max(1, countLeftByParent(use));
+  // A gateway that moves system-role messages into `system` loses the cache on every turn that adds one, and on no other.
+  const suggestsHoisting =
+    unexplained.every(({ use }) => use.request.addsSystemMessage) &&
+    !uses.some((use) => use.request.addsSystemMessage && keptCache(use));
+  if (suggestsHoisting) for (const rewrite of unexplained) rewrite.advice = REASONS.hoisted.advice;
+  return rewrites;
+}
