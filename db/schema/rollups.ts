@@ -16,6 +16,8 @@ const measures = {
   extraOutputMicroUsd: sumColumn("extra_output_micro_usd"),
   rewrittenTokens: sumColumn("rewritten_tokens"),
   rewriteMicroUsd: sumColumn("rewrite_micro_usd"),
+  missedTokens: sumColumn("missed_tokens").default(0),
+  missedMicroUsd: sumColumn("missed_micro_usd").default(0),
   billedMicroUsd: sumColumn("billed_micro_usd"),
   agreed: sumColumn("agreed"),
   disagreed: sumColumn("disagreed"),

@@ -84,6 +84,8 @@ export const sessions = pgTable(
     extraOutputUsd: doublePrecision("extra_output_usd"),
     rewrittenTokens: bigint("rewritten_tokens", { mode: "number" }).notNull().default(0),
     rewriteUsd: doublePrecision("rewrite_usd"),
+    missedTokens: bigint("missed_tokens", { mode: "number" }).notNull().default(0),
+    missedUsd: doublePrecision("missed_usd"),
     /** The cost of the estimated extra output plus that of the cache rewrites. The list sorts by it. */
     wasteUsd: doublePrecision("waste_usd").notNull().default(0),
     /**
@@ -164,6 +166,8 @@ export const sessionCauses = pgTable(
     extraOutputUsd: doublePrecision("extra_output_usd"),
     rewrittenTokens: bigint("rewritten_tokens", { mode: "number" }).notNull(),
     rewriteUsd: doublePrecision("rewrite_usd"),
+    missedTokens: bigint("missed_tokens", { mode: "number" }).notNull().default(0),
+    missedUsd: doublePrecision("missed_usd"),
   },
   (table) => [
     primaryKey({ columns: [table.sessionId, table.fingerprint] }),

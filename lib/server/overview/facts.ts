@@ -21,7 +21,13 @@ const toMicroUsd = (usd: SQLWrapper): SQL => sql`round(coalesce(${usd}, 0) * 1e6
 
 function pickLosses(table: typeof sessions | typeof causes): Partial<Record<Measure, SQLWrapper>> {
   const tokens = pick(table, "blocksLost", "blocksAtRisk", "extraOutputTokens", "extraOutputTokensIfEnforced", "rewrittenTokens");
-  return { ...tokens, extraOutputMicroUsd: toMicroUsd(table.extraOutputUsd), rewriteMicroUsd: toMicroUsd(table.rewriteUsd) };
+  return {
+    ...tokens,
+    missedTokens: table.missedTokens,
+    extraOutputMicroUsd: toMicroUsd(table.extraOutputUsd),
+    rewriteMicroUsd: toMicroUsd(table.rewriteUsd),
+    missedMicroUsd: toMicroUsd(table.missedUsd),
+  };
 }
 
 const STATUS_MEASURES = selectMeasures({

@@ -8,7 +8,10 @@ import type { Cause } from "@/lib/protocol/results";
 import { mapMeasures } from "./facts";
 
 /** Dollar figures cover only tokens with a known price. `unpriced` counts the sessions that also have other tokens. */
-export type Sums = Record<Exclude<Measure, `${string}MicroUsd`> | "extraOutputUsd" | "rewriteUsd" | "billedUsd", number>;
+export type Sums = Record<
+  Exclude<Measure, `${string}MicroUsd`> | "extraOutputUsd" | "rewriteUsd" | "missedUsd" | "billedUsd",
+  number
+>;
 
 type ExtraOutput = "extraOutputTokens" | "extraOutputTokensIfEnforced" | "extraOutputUsd" | "unpriced";
 export type OutputSums = Pick<Sums, ExtraOutput | "turns" | "outputTokens">;
@@ -53,11 +56,12 @@ type Group = Record<Measure, number> & {
 
 function sumGroups(groups: Group[]): Sums {
   const sums = Object.fromEntries(MEASURES.map((measure) => [measure, groups.reduce((sum, group) => sum + group[measure], 0)]));
-  const { extraOutputMicroUsd, rewriteMicroUsd, billedMicroUsd, ...counts } = sums as Record<Measure, number>;
+  const { extraOutputMicroUsd, rewriteMicroUsd, missedMicroUsd, billedMicroUsd, ...counts } = sums as Record<Measure, number>;
   return {
     ...counts,
     extraOutputUsd: extraOutputMicroUsd / 1e6,
     rewriteUsd: rewriteMicroUsd / 1e6,
+    missedUsd: missedMicroUsd / 1e6,
     billedUsd: billedMicroUsd / 1e6,
   };
 }
