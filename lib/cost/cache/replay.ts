@@ -14,7 +14,7 @@ import {
   toKnownSize,
 } from "./cache-use";
 import { identifyRead, judgeRead, PARALLEL_MS, predictRead } from "./judge-read";
-import type { CachePrompt, PromptPoint } from "./prompt";
+import { type CachePrompt, IN_SYSTEM, type PromptPoint } from "./prompt";
 import { measurePoint } from "./sizes";
 
 /**
@@ -35,6 +35,8 @@ import { measurePoint } from "./sizes";
 
 /** The key of an entry that only the children of its writer can find. */
 const NO_KEY = -1;
+/** Where markers are hidden, the entries of this many earlier turns count as within reach. A turn adds about four positions. */
+const TURNS_IN_REACH = 4;
 
 function readState({ size, lifetime, usedAt, isLost }: CacheEntry, { minimum }: CachePrompt, now: number | null): EntryState {
   if (size && isEstimate(size) && size.tokens < (minimum ?? 0)) return "too_short";
@@ -42,11 +44,15 @@ function readState({ size, lifetime, usedAt, isLost }: CacheEntry, { minimum }: 
   return isLost ? "lost" : "live";
 }
 
+const byLength = (a: PlacedEntry, b: PlacedEntry): number => a.point.characters - b.point.characters;
+
 /** The parent's entries, with their states now. The parent has been answered, so none of them is pending. */
 function listInherited(parent: CacheUse, now: number | null): Sighting[] {
   const unused = parent.found.filter(({ entry }) => !parent.left.some((placed) => placed.entry === entry));
-  return [...unused, ...parent.left]
-    .sort((a, b) => a.point.characters - b.point.characters)
+  const isKept = ({ point }: Sighting, index: number): boolean =>
+    point.key !== NO_KEY || point.message < 0 || (parent.markersHidden && index >= unused.length - TURNS_IN_REACH);
+  return [...unused.filter(isKept), ...parent.left]
+    .sort(byLength)
     .map(({ entry, point }) => ({ entry, point, state: readState(entry, parent.prompt, now) }));
 }
 
@@ -99,6 +105,7 @@ class CacheModel<Finding> {
     const matchesUnseen = ({ point }: Sighting): boolean =>
       canInherit && (use.markersHidden || point.key === NO_KEY) && point.message < firstChange;
     use.found = [...prompt.reachable.flatMap((point) => this.sight(point, use)), ...use.inherited.filter(matchesUnseen)];
+    use.found.sort(byLength);
     use.predicted = predictRead(use);
     use.predictedSize = use.predicted ? use.predicted.entry.size : toKnownSize(0);
     return use;
@@ -163,7 +170,7 @@ class CacheModel<Finding> {
       this.entries.set(point.key, entry);
       use.left.push({ entry, point });
     }
-    use.left.sort((a, b) => a.point.characters - b.point.characters);
+    use.left.sort(byLength);
     if (counts) this.learnSizes(use, counts);
     this.addServerToolEntry(use);
   }
@@ -198,17 +205,22 @@ class CacheModel<Finding> {
     const { usage, startedAt } = request;
     if (!counts || !usage) return;
     const point = { ...prompt.end, key: NO_KEY, message: prompt.end.message + Number(usage.first !== usage.last) };
-    const write = (lifetime: CacheLifetime, tokens: number): PlacedEntry => {
+    const write = (lifetime: CacheLifetime, tokens: number, at = point): PlacedEntry => {
       const entry = writeEntry(undefined, lifetime, startedAt);
       entry.size = toKnownSize(tokens);
-      return { entry, point };
+      return { entry, point: at };
     };
     const hourPass = usage.iterations.findLast(({ hourWriteTokens }) => hourWriteTokens > 0);
     const isRenewed = ({ entry }: Sighting): boolean =>
       entry.lifetime === "1h" && (entry.size?.tokens ?? 0) <= counts.cacheReadTokens;
     const hourPart = hourPass ? write("1h", hourPass.cacheReadTokens + hourPass.hourWriteTokens) : found.findLast(isRenewed);
     const cached = countCachedTokens(usage);
-    use.left = [...new Set([read, hourPart])].flatMap((placed) => placed ?? []);
+    // If the first message is new or edited, whatever was read can only be `system` and the tools.
+    const { cacheReadTokens } = counts;
+    const readsSetup =
+      !read && cacheReadTokens > 0 && cacheReadTokens < cached && (point.message === 0 || request.edit?.from === 0);
+    const setup = readsSetup ? write("5m", cacheReadTokens, { ...point, characters: 0, message: IN_SYSTEM }) : null;
+    use.left = [...new Set([setup, read, hourPart])].flatMap((placed) => placed ?? []);
     use.left.sort((a, b) => (a.entry.size?.tokens ?? 0) - (b.entry.size?.tokens ?? 0));
     for (const { entry } of use.left) renewEntry(entry, startedAt);
     if (cached > (use.left.at(-1)?.entry.size?.tokens ?? 0)) use.left.push(write("5m", cached));

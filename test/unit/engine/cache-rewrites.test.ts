@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { formatLogCost } from "@/lib/cli/check/cost-lines";
+import { formatCache } from "@/lib/cli/check/cache-lines";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
 import { limitView } from "@/lib/report/share/limited-view";
 import { ADAPTIVE, Agent, changeDate, dropped, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
+
+/** These agents mark nothing, so the cache is known from `usage` alone, as it is in a tracer's log. `cache-model.test.ts` has markers. */
 
 const counts = (read, written) => ({ cache_read_input_tokens: read, cache_creation_input_tokens: written, output_tokens: 10 });
 const cached = (read, written, more = {}) => ({ usage: { ...counts(read, written), ...more } });
@@ -93,7 +95,7 @@ describe("a reason that is no finding comes with its own words", () => {
   });
 });
 
-describe("an edit is charged only with what lies after it", () => {
+describe("an edit is charged with what would have been read without it", () => {
   test.each([
     [60_000, { tool_result_changed: 10_000 }],
     [50_000, { tool_result_changed: 10_000, cache_unexplained: 10_000 }],
@@ -136,12 +138,9 @@ describe("an edit is charged only with what lies after it", () => {
     });
   });
 
-  test("an entry before it may have expired while the conversation's own lived on", async () => {
+  test("which is all, if the entries before it expired while the conversation's own lived on", async () => {
     const agent = wait(wait(warm(), 3).turn(cached(70_000, 1000)), 3).edit(clearResult(2));
-    expect((await rewritten(agent.turn(cached(0, 75_000)))).reasons).toEqual({
-      tool_result_changed: 21_000,
-      cache_expired: 50_000,
-    });
+    expect((await rewritten(agent.turn(cached(0, 75_000)))).reasons).toEqual({ tool_result_changed: 71_000 });
   });
 });
 
@@ -209,7 +208,7 @@ describe("the API's cache_miss_reason", () => {
     .turn(missed("CANARY"));
 
   test("is printed beside our reason", async () => {
-    expect(formatLogCost((await judge(agent)).report, undefined).slice(2)).toEqual([
+    expect(formatCache((await judge(agent)).report).slice(2, 4)).toEqual([
       expect.stringMatching(/cache_unexplained: 140,000 tokens on 2 turns.*cache_miss_reason: system_changed, CANARY/),
       expect.stringContaining("do not explain"),
     ]);
@@ -220,8 +219,4 @@ describe("the API's cache_miss_reason", () => {
     expect(view.cost.rewrites[0].apiReasons).toContain("system_changed");
     expect(JSON.stringify(view)).not.toContain("CANARY");
   });
-});
-
-test("a log without rewrites prints one line of cost", async () => {
-  expect(formatLogCost((await judge(warm())).report, undefined)).toHaveLength(1);
 });
