@@ -70,6 +70,7 @@ export {
   detachMeters,
   priceDetachedMeters,
 } from "@/lib/examination/pricing/detached-meters";
+export { REWRITE_REASON_LABELS } from "@/lib/examination/pricing/prompt-changes";
 
 // The session screen's timeline and panes.
 

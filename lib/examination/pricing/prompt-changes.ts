@@ -6,6 +6,7 @@ import { listTurnsAsFirstRead } from "@/lib/analysis/read/history/turns";
 import { getTraits } from "@/lib/analysis/read/message-traits";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import { IN_SYSTEM, IN_TOOLS } from "@/lib/cost/cache/prompt";
+import { REASONS } from "@/lib/cost/cache/reasons";
 import type { MeteredRequest, PromptChange, RewriteReason } from "@/lib/cost/metered-request";
 import type { Effort } from "@/lib/model/api-terms";
 import { readEffortSetting } from "@/lib/model/blocks";
@@ -68,6 +69,15 @@ const FIRST_INLINE_TOOL = {
   advice: "That writes the whole prompt again if `tools` has no undeferred tool. Send at least one from the start.",
   from: START,
 };
+
+/** The label of each reason for a rewrite that no finding bears, by the reason's id. */
+export const REWRITE_REASON_LABELS: ReadonlyMap<string, string> = new Map(
+  [
+    ...Object.values(REASONS),
+    ...[MODEL_CHANGED, EFFORT_CHANGED, COMPACTED, CONTEXT_EDITED],
+    ...[THINKING_FORGOTTEN, IMAGES_CHANGED, CITATIONS_CHANGED, FIRST_INLINE_TOOL],
+  ].map(({ reason, label }) => [reason, label]),
+);
 
 /** Returns where in the cached prompt a path lies: `messages.4.content.0` is 4, and `tools.1` is `START`. */
 function findCachePosition(path: string | null): number {
