@@ -69,6 +69,8 @@ export interface CacheUse<Finding = unknown> {
   read: PlacedEntry | null;
   /** The entries that the request read, renewed or wrote. */
   left: PlacedEntry[];
+  /** The lifetime that each entry of `left` had after the request. */
+  lifetimes: CacheLifetime[];
 }
 
 /** Reads plus writes: the size of the prompt through its last marker. */

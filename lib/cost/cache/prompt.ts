@@ -8,6 +8,9 @@ import { type CacheLifetime, LOOK_BACK_POSITIONS, type PromptContents } from "@/
 export const IN_TOOLS = -2;
 export const IN_SYSTEM = -1;
 
+/** The key of a point that the log does not show. Only the children of its writer can find an entry that ends there. */
+export const NO_KEY = -1;
+
 /** The end of one block, at which a cache entry can end. */
 export interface PromptPoint {
   /** Identifies the model and the whole prompt up to here. It is the same in every process. */

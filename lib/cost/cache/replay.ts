@@ -14,7 +14,7 @@ import {
   toKnownSize,
 } from "./cache-use";
 import { identifyRead, judgeRead, PARALLEL_MS, predictRead } from "./judge-read";
-import { type CachePrompt, IN_SYSTEM, type PromptPoint } from "./prompt";
+import { type CachePrompt, IN_SYSTEM, NO_KEY, type PromptPoint } from "./prompt";
 import { measurePoint } from "./sizes";
 
 /**
@@ -33,8 +33,6 @@ import { measurePoint } from "./sizes";
  * Invariant: logged `usage` wins. After a request, the model holds what that request's counts prove, whatever it predicted.
  */
 
-/** The key of an entry that only the children of its writer can find. */
-const NO_KEY = -1;
 /** Where markers are hidden, the entries of this many earlier turns count as within reach. A turn adds about four positions. */
 const TURNS_IN_REACH = 4;
 
@@ -77,6 +75,7 @@ class CacheModel<Finding> {
     use.read = read;
     if (use.markersHidden) this.correctByCounts(use);
     else this.correctByMarkers(use);
+    use.lifetimes = use.left.map(({ entry }) => entry.lifetime);
     this.uses.set(request, use);
   }
 
@@ -98,6 +97,7 @@ class CacheModel<Finding> {
       verdict: "not_judged",
       read: null,
       left: [],
+      lifetimes: [],
     };
     // Without keys to compare, an entry of the parent is taken to match if no change that the analysis found lies in it.
     const firstChange = findFirstChange(request);
@@ -204,11 +204,12 @@ class CacheModel<Finding> {
     const { request, prompt, counts, found, read } = use;
     const { usage, startedAt } = request;
     if (!counts || !usage) return;
-    const point = { ...prompt.end, key: NO_KEY, message: prompt.end.message + Number(usage.first !== usage.last) };
-    const write = (lifetime: CacheLifetime, tokens: number, at = point): PlacedEntry => {
+    const lastMessage = prompt.end.message + Number(usage.first !== usage.last);
+    const write = (lifetime: CacheLifetime, tokens: number, message = lastMessage): PlacedEntry => {
       const entry = writeEntry(undefined, lifetime, startedAt);
       entry.size = toKnownSize(tokens);
-      return { entry, point: at };
+      // A tracer may cut the text, so the tokens are what orders these entries.
+      return { entry, point: { ...prompt.end, key: NO_KEY, characters: tokens, message } };
     };
     const hourPass = usage.iterations.findLast(({ hourWriteTokens }) => hourWriteTokens > 0);
     const isRenewed = ({ entry }: Sighting): boolean =>
@@ -218,10 +219,10 @@ class CacheModel<Finding> {
     // If the first message is new or edited, whatever was read can only be `system` and the tools.
     const { cacheReadTokens } = counts;
     const readsSetup =
-      !read && cacheReadTokens > 0 && cacheReadTokens < cached && (point.message === 0 || request.edit?.from === 0);
-    const setup = readsSetup ? write("5m", cacheReadTokens, { ...point, characters: 0, message: IN_SYSTEM }) : null;
+      !read && cacheReadTokens > 0 && cacheReadTokens < cached && (lastMessage === 0 || request.edit?.from === 0);
+    const setup = readsSetup ? write("5m", cacheReadTokens, IN_SYSTEM) : null;
     use.left = [...new Set([setup, read, hourPart])].flatMap((placed) => placed ?? []);
-    use.left.sort((a, b) => (a.entry.size?.tokens ?? 0) - (b.entry.size?.tokens ?? 0));
+    use.left.sort(byLength);
     for (const { entry } of use.left) renewEntry(entry, startedAt);
     if (cached > (use.left.at(-1)?.entry.size?.tokens ?? 0)) use.left.push(write("5m", cached));
   }

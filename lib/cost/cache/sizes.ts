@@ -1,5 +1,5 @@
 import { type CacheUse, countCached, countPrompt, isEstimate, type Size, toKnownSize } from "./cache-use";
-import type { PromptPoint } from "./prompt";
+import { NO_KEY, type PromptPoint } from "./prompt";
 
 /**
  * Prefixscope has no tokenizer, so it knows a prefix's size only where `usage` has given it: at the end of a read, at the last
@@ -18,9 +18,7 @@ function listAnchors({ prompt, counts, found, left }: CacheUse): Anchor[] {
   if (!counts) return [];
   const lastMarker = prompt.markers.at(-1);
   const anchors = [...found, ...left].flatMap(({ point, entry: { size } }) =>
-    size && !isEstimate(size) && point.characters <= prompt.end.characters
-      ? { characters: point.characters, tokens: size.tokens }
-      : [],
+    size && !isEstimate(size) && point.key !== NO_KEY ? { characters: point.characters, tokens: size.tokens } : [],
   );
   // Of two anchors at one point, the earlier in this list wins, and the request's own counts are the surest.
   if (lastMarker && countCached(counts) > 0)

@@ -1,8 +1,11 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { sumBy } from "@/lib/base/maps";
 import { formatCache } from "@/lib/cli/check/cache-lines";
 import { answerQuery } from "@/lib/engine";
 import { Agent, changeDate, image, Transcript, text } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
+import { runCount } from "@/test/support/thoroughness";
 
 /** Logs with markers, and with counts that are written out by hand. The simulator plays no part, so odd answers are possible too. */
 
@@ -261,4 +264,44 @@ describe("what is printed", () => {
     expect(report.status).toBe("untested");
     expect(report.headline).toEqual([expect.stringMatching(/^The prompt cache wrote 2,000 tokens again/), expect.any(String)]);
   });
+});
+
+test("whatever the counts say, the reasons add up, and the lifetime that the log used costs what the log cost", async () => {
+  const counts = fc.constantFrom(0, 600, 2000, 5000, 7000);
+  const step = fc.record({
+    agent: fc.nat(2),
+    minutes: fc.constantFrom(-0.166, -0.13, 0, 4, 6, 70),
+    change: fc.constantFrom("none", "none", "date", "result", "wide"),
+    read: fc.oneof(fc.constant("parent"), counts),
+    written: counts,
+  });
+  const CHANGES = {
+    none: () => {},
+    date: changeDate,
+    result: (b) => b.messages.length > 2 && clearResult(2)(b),
+    wide: (b) => b.messages.at(-1).content.push(...Array.from({ length: 20 }, (_, index) => text(`Note ${index}.`))),
+  };
+  const property = fc.asyncProperty(fc.array(step, { minLength: 2, maxLength: 10 }), fc.nat(2), async (steps, markers) => {
+    const log = new Transcript();
+    const system = [{ ...text(`${RULES}Today is 2026-10-05.`), cache_control: markers > 1 ? MARKER : null }];
+    const agents = [0, 1, 2].map((index) => {
+      const messages = [{ role: "user", content: [text(`Task ${index}.`)] }];
+      return { agent: new Agent({ system, messages, cache_control: markers > 0 ? MARKER : null }, log), cached: 0 };
+    });
+    for (const { agent, minutes, change, read, written } of steps) {
+      const played = agents[agent];
+      const tokens = read === "parent" ? played.cached : read;
+      wait(played.agent, minutes).edit(CHANGES[change]).turn(used(tokens, written));
+      played.cached = tokens + written;
+    }
+    const { report, usd, view } = await explain(log);
+    const { cost, findings } = report;
+    const remainder = cost.rewrites.filter(({ hasFinding }) => !hasFinding);
+    expect(sumBy(findings, (f) => f.rewrittenTokens) + sumBy(remainder, (row) => row.tokens)).toBe(cost.rewrittenTokens);
+    expect(sumBy(findings, (f) => f.missedTokens)).toBe(cost.missedTokens);
+    for (const { rewrittenTokens = 0, missedWriteTokens = 0, cacheWriteTokens } of view.requests)
+      expect(rewrittenTokens + missedWriteTokens).toBeLessThanOrEqual(cacheWriteTokens);
+    expect(usd["5m"]).toBeCloseTo(usd.as_logged, 10);
+  });
+  await fc.assert(property, { seed: 20270101, numRuns: runCount(750) });
 });
