@@ -1,6 +1,5 @@
 import { type CacheLifetime, LIFETIME_MS } from "@/lib/model/cache-rules";
 import type { Price } from "@/lib/model/model-table";
-import type { TokenCounts } from "@/lib/model/usage";
 import { FIVE_MINUTE_WRITE, findTokenPrice, priceInput } from "../billed";
 import type { Policy, PolicyRow } from "../cache-figures";
 import { addUsd } from "../figures";
@@ -32,19 +31,21 @@ function findMaxPings({ input, cacheRead }: Price): number {
 
 const getTokens = (placed: PlacedEntry | undefined): number => placed?.entry.size?.tokens ?? 0;
 
-/** The input cost of a request. `firstPass` replaces the counts of its first pass. Null if it has no usage or no price. */
-function priceAllPasses(request: MeteredRequest, firstPass?: TokenCounts): number | null {
+/** The input cost of a request as logged. Null if it has no usage or no price. */
+function priceAllPasses(request: MeteredRequest): number | null {
   const { usage } = request;
   let usd: number | null = null;
   for (const pass of usage?.iterations ?? []) {
     const price = findTokenPrice(request, pass);
-    if (price && !pass.free) usd = addUsd(usd, priceInput((pass === usage?.first && firstPass) || pass, price));
+    if (price && !pass.free) usd = addUsd(usd, priceInput(pass, price));
   }
   return usd;
 }
 
-/** What the logged lifetimes leave one request to read. */
+/** One request as logged, with the longest `entry` that the logged lifetimes leave it to read. */
 interface Baseline {
+  /** The price of the request's first pass over its prompt. */
+  price: Price | null;
   entry: Sighting | undefined;
   /** What the request read beyond that entry was written outside the log, and may have needed an hour's lifetime. */
   mayNeedHour: boolean;
@@ -70,7 +71,7 @@ function countRead(
 class PolicyPricer {
   private readonly clock: EntryClock;
   private readonly lifetime: CacheLifetime;
-  private usd = 0;
+  private extraUsd = 0;
   private pings = 0;
 
   constructor(private readonly policy: OtherPolicy) {
@@ -80,18 +81,23 @@ class PolicyPricer {
 
   add(use: CacheUse, baseline: Baseline): void {
     const { request } = use;
-    // The log's own pings have no purpose beside a lifetime of an hour.
-    if (this.policy === "1h" && request.isWarmUp && use.counts?.cacheWriteTokens === 0) return;
     const first = request.usage?.first;
-    const price = first && findTokenPrice(request, first);
+    const { price } = baseline;
+    const isPriced = first && price && !first.free && !request.isContext;
+    // The log's own pings have no purpose beside a lifetime of an hour.
+    if (this.policy === "1h" && request.isWarmUp && use.counts?.cacheWriteTokens === 0) {
+      if (isPriced) this.extraUsd -= priceInput(first, price);
+      return;
+    }
     const maxPings = this.policy === "keep_alive" && price ? findMaxPings(price) : 0;
     const best = this.clock.findReadable(use, maxPings);
-    if (price && !request.isContext) {
+    if (isPriced) {
       // Only the first pass over the prompt changes. A server tool's later passes always write for 5 minutes.
       const cacheReadTokens = Math.min(countRead(use, baseline, best, this.lifetime), countCached(first));
       const cacheWriteTokens = countCached(first) - cacheReadTokens;
       const hourWriteTokens = this.lifetime === "1h" ? cacheWriteTokens : 0;
-      this.usd += priceAllPasses(request, { ...first, cacheReadTokens, cacheWriteTokens, hourWriteTokens }) ?? 0;
+      const counts = { inputTokens: first.inputTokens, outputTokens: 0, cacheReadTokens, cacheWriteTokens, hourWriteTokens };
+      this.extraUsd += priceInput(counts, price) - priceInput(first, price);
       if (maxPings > 0) this.payForPings(use, best, maxPings, price);
     }
     this.clock.record(use, best);
@@ -102,11 +108,15 @@ class PolicyPricer {
     const kept = use.parent ? use.parent.left.at(-1) : (best ?? use.found.at(-1));
     const pings = kept ? Math.min(maxPings, this.clock.countPingsBefore(use, kept.entry)) : 0;
     this.pings += pings;
-    this.usd += pings * (getTokens(kept) * price.cacheRead + PING_INPUT_TOKENS * price.input);
+    this.extraUsd += pings * (getTokens(kept) * price.cacheRead + PING_INPUT_TOKENS * price.input);
   }
 
-  toRow(): PolicyRow {
-    return { policy: this.policy, inputUsd: this.usd, ...(this.policy === "keep_alive" && { pings: this.pings }) };
+  toRow(loggedUsd: number): PolicyRow {
+    return {
+      policy: this.policy,
+      inputUsd: loggedUsd + this.extraUsd,
+      ...(this.policy === "keep_alive" && { pings: this.pings }),
+    };
   }
 }
 
@@ -125,9 +135,11 @@ export function pricePolicies(uses: CacheUse[]): PolicyRow[] {
   const pricers = OTHER_POLICIES.map((policy) => new PolicyPricer(policy));
   for (const use of uses) {
     const asksForHour = use.markersHidden ? usesHour : use.prompt.markers.some(({ lifetime }) => lifetime === "1h");
-    const baseline = { entry: loggedClock.findReadable(use, 0), mayNeedHour: asksForHour && use !== uses[0] };
+    const { request } = use;
+    const price = request.usage && findTokenPrice(request, request.usage.first);
+    const baseline = { price, entry: loggedClock.findReadable(use, 0), mayNeedHour: asksForHour && use !== uses[0] };
     loggedClock.record(use, baseline.entry);
     for (const pricer of pricers) pricer.add(use, baseline);
   }
-  return [asLogged, ...pricers.map((pricer) => pricer.toRow())];
+  return [asLogged, ...pricers.map((pricer) => pricer.toRow(inputUsd))];
 }

@@ -1,24 +1,33 @@
 import type { AnalysedRequest } from "@/lib/analysis/analysis";
-import { type CacheBlock, toCacheBlock } from "@/lib/analysis/read/cache-block";
+import type { CacheBlock } from "@/lib/analysis/read/cache-block";
 import type { Exchange } from "@/lib/analysis/read/exchange";
 import { getTraits } from "@/lib/analysis/read/message-traits";
+import type { SystemPrompt, ToolList } from "@/lib/analysis/read/setup";
 import { listUnloggedParts } from "@/lib/analysis/read/threads";
-import { computeHash } from "@/lib/base/hash";
 import { getOrCreate } from "@/lib/base/maps";
 import { type CachePrompt, canReach, IN_SYSTEM, IN_TOOLS, type Marker, type PromptPoint } from "@/lib/cost/cache/prompt";
 import type { ContentStore } from "@/lib/log/content-store";
 import { getHost, hasCaveat } from "@/lib/log/log";
 import {
-  type CacheLifetime,
+  type CacheSettings,
   canWarmCache,
   describeCacheSettings,
   getCacheMinimum,
   joinsToolRuns,
   LOOK_BACK_POSITIONS,
+  type PromptContents,
   readMarker,
 } from "@/lib/model/cache-rules";
 import { isOtherVendorModel } from "@/lib/model/models";
-import { createMarkerTest, listMessageBlocks, type MessageBlocks } from "./prompt-blocks";
+import { EMPTY_PREFIX, extendBySetting, extendPrefix, type PrefixHash, toKey } from "./prefix-hash";
+import {
+  findBlockBack,
+  listBlocksBack,
+  listMarkedBlocks,
+  MAX_OPENING_BLOCKS,
+  type PlacedBlock,
+  placeMessageBlocks,
+} from "./prompt-blocks";
 import { createOpeningReader } from "./prompt-opening";
 
 /**
@@ -32,31 +41,7 @@ import { createOpeningReader } from "./prompt-opening";
  */
 
 /** How many blocks of the messages count as the opening. A conversation's first request may hold many shared examples. */
-const OPENING_BLOCKS = { first: 64, later: 4 };
-
-/** A running hash of 53 bits, in two lanes. The blocks' identities come from SHA-256, so mixing them is enough. */
-class PromptHasher {
-  private high = 0;
-  private low = 0;
-  private characters = 0;
-
-  add({ high, low, characters }: CacheBlock): void {
-    const mixedHigh = Math.imul(this.high ^ high, 0x9e3779b1);
-    const mixedLow = Math.imul(this.low ^ low, 0x85ebca6b);
-    this.high = (mixedHigh ^ (mixedHigh >>> 15)) + mixedLow;
-    this.low = mixedLow ^ (mixedLow >>> 13);
-    this.characters += characters;
-  }
-
-  addSetting(text: string): void {
-    this.add(toCacheBlock([computeHash(text)], 0, []));
-  }
-
-  toPoint(position: number, message: number, block: number | null): PromptPoint {
-    const key = (this.high >>> 0) * 2 ** 21 + (this.low >>> 11);
-    return { key, characters: this.characters, position, message, block };
-  }
-}
+const OPENING_BLOCKS = { first: MAX_OPENING_BLOCKS, later: 4 };
 
 function assessFidelity(exchange: Exchange): CachePrompt["fidelity"] {
   const { logged, system, tools, history, model, rules } = exchange;
@@ -75,107 +60,126 @@ function describeScope({ exchange, conversation }: AnalysedRequest, fidelity: Ca
   return JSON.stringify([model, place, hasOnlyInlineTools, fidelity === "masked" && conversation.id]);
 }
 
-/** The points of a prompt, or of its start, with the markers among them. */
+/** The points of one part of a prompt, with the markers among them. */
 interface Points {
   points: PromptPoint[];
   markers: Marker[];
 }
 
-function hashSetup({ tools, system }: Exchange, beforeSystem: string, hasher: PromptHasher): Points {
-  const setup: Points = { points: [], markers: [] };
-  const add = (block: CacheBlock, message: number, index: number | null): void => {
-    hasher.add(block);
-    const point = hasher.toPoint(setup.points.length + 1, message, index);
+/** `end` is the hash of all that stands before the messages. */
+type Setup = Points & { end: PrefixHash };
+
+function hashSetup({ tools, system }: Exchange, scope: string, settings: CacheSettings): Setup {
+  const setup: Setup = { points: [], markers: [], end: extendBySetting(EMPTY_PREFIX, scope) };
+  const add = (cache: CacheBlock, message: number, block: number | null): void => {
+    setup.end = extendPrefix(setup.end, cache);
+    const point = { key: toKey(setup.end), characters: setup.end.characters, position: setup.points.length + 1, message, block };
     setup.points.push(point);
-    if (block.marker) setup.markers.push({ point, lifetime: block.marker, automatic: false });
+    if (cache.marker) setup.markers.push({ point, lifetime: cache.marker, automatic: false });
   };
   const loaded = tools.tools.filter(({ deferred }) => !deferred);
   for (const tool of loaded) if (!tool.renderedInSystem) add(tool.cache, IN_TOOLS, tool.index);
-  hasher.addSetting(beforeSystem);
+  setup.end = extendBySetting(setup.end, settings.beforeSystem);
   for (const tool of loaded) if (tool.renderedInSystem) add(tool.cache, IN_TOOLS, tool.index);
   for (const block of system.blocks) add(block.cache, IN_SYSTEM, block.index);
+  setup.end = extendBySetting(setup.end, settings.beforeMessages);
   return setup;
 }
 
-/** For each block, its position. `start` is the number of positions before the messages. */
-function countPositions({ blocks }: MessageBlocks, start: number, joinsRuns: boolean): number[] {
-  let position = start;
-  let previousType = "";
-  return blocks.map((block) => {
-    const type = block.kind === "content" ? block.type : "thinking";
-    const continuesRun = joinsRuns && type === previousType && (type === "tool_use" || type === "tool_result");
-    previousType = type;
-    return continuesRun ? position : ++position;
-  });
+/** By the stored texts of `tools` and `system`, which most requests of a log share, and then by the settings. */
+const setups = new WeakMap<ToolList, WeakMap<SystemPrompt, Map<string, Setup>>>();
+
+function getSetup(exchange: Exchange, scope: string, settings: CacheSettings): Setup {
+  const bySystem = getOrCreate(setups, exchange.tools, () => new WeakMap());
+  const bySettings = getOrCreate(bySystem, exchange.system, () => new Map<string, Setup>());
+  return getOrCreate(bySettings, scope + settings.beforeSystem + settings.beforeMessages, () =>
+    hashSetup(exchange, scope, settings),
+  );
 }
 
-/** The markers on the messages, by the index of their block. The top-level marker goes on the last block that can take one. */
-function findMessageMarkers(exchange: Exchange, { blocks, messageIndexes }: MessageBlocks): Map<number, Omit<Marker, "point">> {
-  const markers = new Map<number, Omit<Marker, "point">>();
-  const isInForce = createMarkerTest(exchange);
-  blocks.forEach((block, index) => {
-    const lifetime: CacheLifetime | null = block.cache.marker;
-    if (lifetime && isInForce(messageIndexes[index] ?? 0, block)) markers.set(index, { lifetime, automatic: false });
-  });
+/** The markers on the messages, in order. The top-level marker goes on the last block that can take one. */
+function findMessageMarkers(exchange: Exchange, last: PlacedBlock | null): Map<PlacedBlock, Omit<Marker, "point">> {
+  const markers = new Map<PlacedBlock, Omit<Marker, "point">>();
+  for (const placed of listMarkedBlocks(last, exchange))
+    markers.set(placed, { lifetime: placed.block.cache.marker ?? "5m", automatic: false });
   const automatic = readMarker(exchange.params);
-  const last = blocks.findLastIndex(({ kind }) => kind === "content");
-  if (automatic && last >= 0 && !markers.has(last)) markers.set(last, { lifetime: automatic, automatic: true });
+  const eligible = findBlockBack(last, ({ block }) => block.kind === "content");
+  if (automatic && eligible && !markers.has(eligible)) markers.set(eligible, { lifetime: automatic, automatic: true });
   return markers;
 }
 
-/** Hashes every block, and makes points for the first `openingCount`, for the last, and for those near a marker. */
-function hashMessages(
-  exchange: Exchange,
-  messages: MessageBlocks,
-  { positions, openingCount }: { positions: number[]; openingCount: number },
-  hasher: PromptHasher,
-): Points {
-  const { blocks, messageIndexes } = messages;
-  const markersByBlock = findMessageMarkers(exchange, messages);
-  const markedBlocks = [...markersByBlock.keys()].sort((a, b) => a - b);
+/** Makes points for the first `openingCount` blocks of the messages, and for those that a marker reaches. */
+function findMessagePoints(exchange: Exchange, last: PlacedBlock | null, openingCount: number, placer: BlockPlacer): Points {
+  const markersByBlock = findMessageMarkers(exchange, last);
+  const openingEnd = findBlockBack(last?.openingEnd ?? last, ({ count }) => count <= openingCount);
+  const blocks = listBlocksBack(openingEnd, () => true);
+  for (const marked of markersByBlock.keys()) {
+    const listed = blocks.at(-1)?.count ?? 0;
+    const reach = placer.getPosition(marked) - LOOK_BACK_POSITIONS;
+    blocks.push(...listBlocksBack(marked, (placed) => placed.count > listed && placer.getPosition(placed) > reach));
+  }
   const result: Points = { points: [], markers: [] };
-  blocks.forEach((block, index) => {
-    hasher.add(block.cache);
-    const position = positions[index] ?? 0;
-    const nextMarked = markedBlocks[result.markers.length];
-    const isNearMarker = nextMarked !== undefined && (positions[nextMarked] ?? 0) - position < LOOK_BACK_POSITIONS;
-    if (!isNearMarker && index >= openingCount && index < blocks.length - 1) return;
-    const point = hasher.toPoint(position, messageIndexes[index] ?? 0, block.contentIndex);
+  for (const placed of blocks) {
+    const point = placer.toPoint(placed);
     result.points.push(point);
-    const marker = markersByBlock.get(index);
+    const marker = markersByBlock.get(placed);
     if (marker) result.markers.push({ point, ...marker });
-  });
+  }
   return result;
 }
 
+/** Puts the blocks of the messages behind one request's setup. */
+class BlockPlacer {
+  constructor(
+    private readonly setup: Setup,
+    private readonly joinsRuns: boolean,
+  ) {}
+
+  getPosition(placed: PlacedBlock | null): number {
+    return this.setup.points.length + ((this.joinsRuns ? placed?.joinedCount : placed?.count) ?? 0);
+  }
+
+  /** With null, it is the point just before the messages. */
+  toPoint(placed: PlacedBlock | null): PromptPoint {
+    const hash = extendPrefix(this.setup.end, placed ?? EMPTY_PREFIX);
+    return {
+      key: toKey(hash),
+      characters: hash.characters,
+      position: this.getPosition(placed),
+      message: placed?.message ?? IN_SYSTEM,
+      block: placed?.block.contentIndex ?? null,
+    };
+  }
+}
+
+const NO_POINTS: Points = { points: [], markers: [] };
+const NO_CONTENTS: PromptContents = { hasImages: false, hasCitations: false };
+
 function buildCachePrompt(request: AnalysedRequest, content: ContentStore): CachePrompt {
   const { exchange, link } = request;
-  const { params, rules, platform, logged, history } = exchange;
+  const { params, rules, platform, logged } = exchange;
   const fidelity = assessFidelity(exchange);
-  const messages = listMessageBlocks(request);
-  const settings = describeCacheSettings(params, rules, messages);
-
-  const hasher = new PromptHasher();
-  hasher.addSetting(describeScope(request, fidelity));
-  const setup = hashSetup(exchange, settings.beforeSystem, hasher);
-  hasher.addSetting(settings.beforeMessages);
-  const positions = countPositions(messages, setup.points.length, joinsToolRuns(platform));
+  const last = placeMessageBlocks(request);
+  const contents = last ?? NO_CONTENTS;
+  const setup = getSetup(exchange, describeScope(request, fidelity), describeCacheSettings(params, rules, contents));
+  const placer = new BlockPlacer(setup, joinsToolRuns(platform));
   const openingCount = link ? OPENING_BLOCKS.later : OPENING_BLOCKS.first;
-  const hashed = hashMessages(exchange, messages, { positions, openingCount }, hasher);
+  const shownSetup = fidelity === "hidden" ? NO_POINTS : setup;
+  const messages = fidelity === "hidden" ? NO_POINTS : findMessagePoints(exchange, last, openingCount, placer);
 
-  const points = fidelity === "hidden" ? [] : [...setup.points, ...hashed.points];
-  const markers = fidelity === "hidden" ? [] : [...setup.markers, ...hashed.markers];
-  const lastTool = points.findLastIndex(({ message }) => message === IN_TOOLS);
+  const points = [...shownSetup.points, ...messages.points];
+  const markers = [...shownSetup.markers, ...messages.markers];
+  const lastTool = shownSetup.points.findLastIndex(({ message }) => message === IN_TOOLS);
   const parentLength = link?.shared.after.from.length ?? 0;
   return {
     fidelity,
     markers,
     reachable: points.filter(({ position }) => markers.some((marker) => canReach(marker, position))),
     opening: points.slice(Math.max(0, lastTool), setup.points.length + openingCount),
-    end: hashed.points.at(-1) ?? hasher.toPoint(setup.points.length, history.length - 1, null),
-    parentEnd: positions[messages.messageIndexes.findLastIndex((index) => index < parentLength)] ?? setup.points.length,
-    hasImages: messages.hasImages,
-    hasCitations: messages.hasCitations,
+    end: placer.toPoint(last),
+    parentEnd: placer.getPosition(findBlockBack(last, ({ message }) => message < parentLength)),
+    hasImages: contents.hasImages,
+    hasCitations: contents.hasCitations,
     minimum: getCacheMinimum(rules, platform),
     canPing: canWarmCache(params) && logged.endpoint === "messages" && params.thread === undefined,
     readOpening: !link && fidelity === "exact" ? createOpeningReader(content, logged) : null,

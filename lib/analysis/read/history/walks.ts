@@ -35,6 +35,32 @@ export function findEquivalentHistory(history: History, areEquivalent: (a: Histo
   return areEquivalent(history.suffix.newPrefix, history.suffix.oldPrefix) ? history.original : null;
 }
 
+/** A memoized `reduce` over histories, oldest message first. A view of a shared suffix is folded anew, so that it stays small. */
+export class MessageFold<Value> {
+  private readonly values = new WeakMap<History, Value>();
+
+  constructor(
+    private readonly initial: Value,
+    private readonly step: (before: Value, message: Message, index: number) => Value,
+  ) {}
+
+  foldUpTo(history: History): Value {
+    const pending: History[] = [];
+    let node: History | null = history;
+    for (; node?.message && !this.values.has(node); node = node.previous) {
+      if (node instanceof HistoryView)
+        return listMessages(history).reduce((value, message, index) => this.step(value, message, index), this.initial);
+      pending.push(node);
+    }
+    let value = (node && this.values.get(node)) ?? this.initial;
+    for (const added of pending.reverse()) {
+      value = this.step(value, added.message as Message, added.length - 1);
+      this.values.set(added, value);
+    }
+    return value;
+  }
+}
+
 /** A memoized `reduce` over lists of content, oldest first. Each call goes on from the nearest node that has a value. */
 export class ContentFold<Value> {
   private readonly values = new WeakMap<PlacedContent, Value>();
