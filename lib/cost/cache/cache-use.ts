@@ -82,6 +82,12 @@ export function findFirstChange({ modelChange, edit, cacheOnlyChange }: MeteredR
   return modelChange ? -Infinity : Math.min(edit?.from ?? Infinity, cacheOnlyChange?.from ?? Infinity);
 }
 
+/** The position in this prompt at which an entry of the parent would end if nothing had been changed. */
+export function findInheritedPosition(point: PromptPoint, { request, prompt, parent }: CacheUse): number {
+  const isMoved = parent !== null && point.message >= findFirstChange(request);
+  return point.position + (isMoved ? prompt.parentEnd - parent.prompt.end.position : 0);
+}
+
 /** The milliseconds between two starts. Without times it is 0, so that nothing expires. */
 export const measureGap = (earlier: number | null, later: number | null): number =>
   earlier === null || later === null ? 0 : later - earlier;

@@ -1,6 +1,7 @@
 import { type CacheLifetime, LIFETIME_MS } from "@/lib/model/cache-rules";
 import { type CacheEntry, type CacheUse, measureGap, type Sighting } from "./cache-use";
-import { PARALLEL_MS } from "./judge-read";
+import { mayBeUnready } from "./judge-read";
+import type { PromptPoint } from "./prompt";
 
 /** Follows when each entry of a replayed log would expire under one lifetime, for `policies.ts`. */
 
@@ -14,6 +15,8 @@ interface Timing {
   /** Null once the writer's reply is known to have begun. */
   writtenAt: number | null;
   lastUser: CacheUse;
+  /** The last user marked the entry. A ping repeats that request, so it lets an entry lapse that was only read. */
+  isMarked: boolean;
 }
 
 const measureIdle = ({ lastUser }: Timing, { request }: CacheUse): number =>
@@ -31,16 +34,15 @@ export class EntryClock {
   }
 
   private isReadable({ entry, state }: Sighting, use: CacheUse, maxPings: number): boolean {
-    const { request, read, inherited, parent } = use;
+    const { request, read, parent } = use;
     const timing = this.timings.get(entry);
     const wasRead = entry === read?.entry;
     if (!timing || (state === "too_short" && !wasRead) || (state === "outlasted" && this.lifetime === null)) return false;
     const idleMs = measureIdle(timing, use);
     // A conversation pings with its latest request. Between conversations, a service pings the prefix that they share.
-    const isPinged = timing.lastUser.prompt.canPing && (parent === null || timing.lastUser === parent);
+    const isPinged = timing.lastUser.prompt.canPing && (parent === null || (timing.lastUser === parent && timing.isMarked));
     if (idleMs > LIFETIME_MS[timing.lifetime] && !(isPinged && countPings(idleMs) <= maxPings)) return false;
-    const isFresh = timing.writtenAt !== null && measureGap(timing.writtenAt, request.startedAt) < PARALLEL_MS;
-    return !isFresh || (wasRead && state === "pending") || inherited.some((sighting) => sighting.entry === entry);
+    return !mayBeUnready(timing.writtenAt, request) || (wasRead && state === "pending");
   }
 
   /** The pings that would be sent for an entry during the pause that this request ends. */
@@ -53,16 +55,18 @@ export class EntryClock {
   record(use: CacheUse, best: Sighting | undefined): void {
     const { left, lifetimes, read, found, request, prompt, markersHidden } = use;
     const readTiming = best && this.timings.get(best.entry);
+    const isMarked = (point: PromptPoint): boolean => markersHidden || prompt.markers.some((marker) => marker.point === point);
     for (const [index, { entry, point }] of left.entries()) {
       const isWarm = entry === read?.entry && !found.some((sighting) => sighting.entry === entry);
-      const isOnlyRead = entry === read?.entry && !markersHidden && !prompt.markers.some((marker) => marker.point === point);
+      const isOnlyRead = entry === read?.entry && !isMarked(point);
       if (isOnlyRead && !isWarm) continue;
       const earlier = this.timings.get(entry);
       const writtenAt =
         earlier && measureIdle(earlier, use) <= LIFETIME_MS[earlier.lifetime] ? earlier.writtenAt : request.startedAt;
       const lifetime = this.lifetime ?? lifetimes[index] ?? "5m";
-      this.timings.set(entry, { lifetime, writtenAt: isWarm ? null : writtenAt, lastUser: use });
+      this.timings.set(entry, { lifetime, writtenAt: isWarm ? null : writtenAt, lastUser: use, isMarked: !isOnlyRead });
     }
-    if (readTiming) this.timings.set(best.entry, { lifetime: readTiming.lifetime, writtenAt: null, lastUser: use });
+    if (readTiming)
+      this.timings.set(best.entry, { ...readTiming, writtenAt: null, lastUser: use, isMarked: isMarked(best.point) });
   }
 }

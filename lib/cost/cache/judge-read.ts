@@ -1,15 +1,22 @@
 import type { ReadVerdict } from "../cache-figures";
+import type { MeteredRequest } from "../metered-request";
 import { type CacheUse, countCached, isEstimate, measureGap, type PlacedEntry, type Sighting } from "./cache-use";
-import { fitsSize } from "./sizes";
+import { fitsSize, isSurelyAboveMinimum } from "./sizes";
 
 /** Compares the read that the model predicted with the read in `usage`. */
 
 /** A log has only start times. An entry may be unreadable for this long after its writer started, until the reply begins. */
-export const PARALLEL_MS = 5000;
+const PARALLEL_MS = 5000;
 /** Hardly any reply begins sooner than this. */
 const QUICKEST_REPLY_MS = 1000;
 
 const hasKnownSize = ({ entry: { size } }: PlacedEntry): boolean => size !== null && !isEstimate(size);
+
+/** Whether the reply to an entry's writer may not have begun. The parent has been answered, so what it could have written is ready. */
+export function mayBeUnready(writtenAt: number | null, { startedAt, parent }: MeteredRequest): boolean {
+  if (writtenAt === null || startedAt === null) return false;
+  return startedAt - writtenAt < PARALLEL_MS && writtenAt > (parent?.startedAt ?? -Infinity);
+}
 
 export function predictRead({ found, request }: CacheUse): Sighting | null {
   const isReadable = ({ state, entry }: Sighting): boolean =>
@@ -43,6 +50,7 @@ export function judgeRead(use: CacheUse, read: Sighting | null): ReadVerdict {
   if (read === predicted && (read !== null || tokens === 0)) return "agreed";
   if (read?.state === "expired" || read?.state === "lost") return "warm";
   // Whether these entries were there depends on what the log cannot show: the moment of a reply, or an exact size.
-  const isToss = [read, predicted].some((sighting) => sighting?.state === "pending") || read?.state === "too_short";
-  return isToss ? "not_judged" : "disagreed";
+  const mayBeTooShort = read?.state === "too_short" || (tokens === 0 && !isSurelyAboveMinimum(predictedSize, use.prompt));
+  const mayBePending = [read, predicted].some((sighting) => sighting?.state === "pending");
+  return mayBeTooShort || mayBePending ? "not_judged" : "disagreed";
 }

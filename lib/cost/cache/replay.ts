@@ -7,13 +7,14 @@ import {
   countCached,
   type EntryState,
   findFirstChange,
+  findInheritedPosition,
   isEstimate,
   measureGap,
   type PlacedEntry,
   type Sighting,
   toKnownSize,
 } from "./cache-use";
-import { identifyRead, judgeRead, PARALLEL_MS, predictRead } from "./judge-read";
+import { identifyRead, judgeRead, mayBeUnready, predictRead } from "./judge-read";
 import { type CachePrompt, IN_SYSTEM, NO_KEY, type PromptPoint } from "./prompt";
 import { measurePoint } from "./sizes";
 
@@ -44,14 +45,25 @@ function readState({ size, lifetime, usedAt, isLost }: CacheEntry, { minimum }: 
 
 const byLength = (a: PlacedEntry, b: PlacedEntry): number => a.point.characters - b.point.characters;
 
-/** The parent's entries, with their states now. The parent has been answered, so none of them is pending. */
-function listInherited(parent: CacheUse, now: number | null): Sighting[] {
+/** The state in which the request would find an entry of its parent, if it had changed nothing. */
+function readInheritedState({ entry, point }: PlacedEntry, parent: CacheUse, use: CacheUse): EntryState {
+  const { request, prompt } = use;
+  const state = readState(entry, parent.prompt, request.startedAt);
+  if (state !== "live" || point.key === NO_KEY) return state;
+  const position = findInheritedPosition(point, use);
+  const isBeforeHourMarker = prompt.markers.some((marker) => marker.lifetime === "1h" && marker.point.position > position);
+  if (entry.lifetime === "5m" && isBeforeHourMarker) return "outlasted";
+  // The entry had expired, and another call has just written it again.
+  return mayBeUnready(entry.writtenAt, request) ? "pending" : "live";
+}
+
+function listInherited(parent: CacheUse, use: CacheUse): Sighting[] {
   const unused = parent.found.filter(({ entry }) => !parent.left.some((placed) => placed.entry === entry));
   const isKept = ({ point }: Sighting, index: number): boolean =>
     point.key !== NO_KEY || point.message < 0 || (parent.markersHidden && index >= unused.length - TURNS_IN_REACH);
   return [...unused.filter(isKept), ...parent.left]
     .sort(byLength)
-    .map(({ entry, point }) => ({ entry, point, state: readState(entry, parent.prompt, now) }));
+    .map(({ entry, point }) => ({ entry, point, state: readInheritedState({ entry, point }, parent, use) }));
 }
 
 function writeEntry(entry: CacheEntry | undefined, lifetime: CacheLifetime, now: number | null): CacheEntry {
@@ -80,7 +92,7 @@ class CacheModel<Finding> {
   }
 
   private look(request: MeteredRequest<Finding>, prompt: CachePrompt): CacheUse<Finding> {
-    const { usage, startedAt } = request;
+    const { usage } = request;
     const parent = (request.parent && this.uses.get(request.parent)) ?? null;
     const counts = request.isSummed ? null : (usage?.first ?? null);
     const cachesUnmarked = prompt.markers.length === 0 && counts !== null && countCached(counts) > 0;
@@ -91,7 +103,7 @@ class CacheModel<Finding> {
       counts,
       markersHidden: prompt.fidelity === "hidden" || cachesUnmarked,
       found: [],
-      inherited: parent ? listInherited(parent, startedAt) : [],
+      inherited: [],
       predicted: null,
       predictedSize: null,
       verdict: "not_judged",
@@ -99,6 +111,7 @@ class CacheModel<Finding> {
       left: [],
       lifetimes: [],
     };
+    if (parent) use.inherited = listInherited(parent, use);
     // Without keys to compare, an entry of the parent is taken to match if no change that the analysis found lies in it.
     const firstChange = findFirstChange(request);
     const canInherit = use.markersHidden || prompt.markers.length > 0;
@@ -111,19 +124,16 @@ class CacheModel<Finding> {
     return use;
   }
 
-  private sight(point: PromptPoint, { request, prompt, inherited }: CacheUse): Sighting | [] {
+  private sight(point: PromptPoint, { request, prompt }: CacheUse): Sighting | [] {
     const entry = this.entries.get(point.key);
     if (!entry) return [];
-    const now = request.startedAt;
-    const state = readState(entry, prompt, now);
+    const state = readState(entry, prompt, request.startedAt);
     if (state !== "live") return { entry, point, state };
     const isBeforeHourMarker = prompt.markers.some(
       ({ lifetime, point: marked }) => lifetime === "1h" && marked.characters > point.characters,
     );
     if (entry.lifetime === "5m" && isBeforeHourMarker) return { entry, point, state: "outlasted" };
-    const isFresh = entry.writtenAt !== null && now !== null && now - entry.writtenAt < PARALLEL_MS;
-    const isPending = isFresh && !inherited.some((sighting) => sighting.entry === entry);
-    return { entry, point, state: isPending ? "pending" : "live" };
+    return { entry, point, state: mayBeUnready(entry.writtenAt, request) ? "pending" : "live" };
   }
 
   /** For a read of something that the log did not write: adds an entry at the point whose estimated size is nearest. */
@@ -164,8 +174,11 @@ class CacheModel<Finding> {
     for (const { point, lifetime } of prompt.markers) {
       if (point === use.read?.point) continue;
       const sighting = found.find((candidate) => candidate.point === point);
-      const isKept = sighting?.state === "pending" || (sighting?.state === "live" && point.characters <= readEnd);
+      // Inside the read, a marker pays for no write, so it renews its entry with the lifetime that the entry has.
+      const isRenewed = point.characters <= readEnd && (sighting?.state === "live" || sighting?.state === "outlasted");
+      const isKept = sighting && (isRenewed || sighting.state === "pending");
       const entry = isKept ? sighting.entry : writeEntry(sighting?.entry, lifetime, request.startedAt);
+      if (point.characters > readEnd && lifetime === "1h") entry.lifetime = lifetime;
       renewEntry(entry, request.startedAt);
       this.entries.set(point.key, entry);
       use.left.push({ entry, point });

@@ -2,10 +2,19 @@ import { CACHE_FAULTS, type CacheFaultName } from "@/lib/model/cache-faults";
 import { countCachedTokens } from "@/lib/model/usage";
 import { findTokenPrice, priceCacheWrites } from "../billed";
 import type { RewriteReason } from "../metered-request";
-import { type CacheUse, countCached, type EntryState, findFirstChange, isEstimate, type Sighting } from "./cache-use";
+import {
+  type CacheUse,
+  countCached,
+  type EntryState,
+  findFirstChange,
+  findInheritedPosition,
+  isEstimate,
+  type Sighting,
+} from "./cache-use";
 import type { FaultSite } from "./faults";
 import { canReach } from "./prompt";
 import { REASONS } from "./reasons";
+import { isSurelyAboveMinimum } from "./sizes";
 
 /**
  * Measures the tokens that a turn wrote to the cache although they had been cached before, and blames them by what would have
@@ -36,14 +45,16 @@ interface Claim<Finding> {
   reason: RewriteReason<Finding> & Pick<Rewrite<Finding>, "site">;
 }
 
-/** An entry whose estimate is less than this many times the minimum may never have been written. */
-const SURELY_ABOVE_MINIMUM = 2;
+/** The size of the longest entry that is sure to have existed, or else 0. */
+function countLongest(sightings: Sighting[], { prompt }: CacheUse): number {
+  const sizes = sightings.flatMap(({ entry: { size } }) => (size && isSurelyAboveMinimum(size, prompt) ? size.tokens : []));
+  return Math.max(0, ...sizes);
+}
 
-/** The size of an entry that is sure to have existed, or else 0. */
-function countSureTokens({ entry: { size } }: Sighting, { prompt }: CacheUse): number {
-  if (!size) return 0;
-  const minimum = prompt.minimum ?? 0;
-  return size.least >= minimum || !isEstimate(size) || size.tokens >= minimum * SURELY_ABOVE_MINIMUM ? size.tokens : 0;
+/** Leaves out the entries that lie inside the request's read. Their sizes can be estimates that are larger than the read. */
+function selectUnread(sightings: Sighting[], { found, read }: CacheUse): Sighting[] {
+  const inRead = found.filter(({ point }) => point.characters <= (read?.point.characters ?? 0));
+  return sightings.filter(({ entry }) => !inRead.some((sighting) => sighting.entry === entry));
 }
 
 /** What the parent left cached. A server tool's sum gives no size. */
@@ -53,13 +64,12 @@ export function countLeftByParent({ parent }: CacheUse): number {
 
 /** Where an entry of the parent would end in this prompt if nothing had been changed, and whether a marker would find it there. */
 function locateInherited(sighting: Sighting, use: CacheUse): "within_reach" | "too_far_back" | "after_last_marker" {
-  const { prompt, parent, markersHidden, found, request } = use;
+  const { prompt, parent, markersHidden, found } = use;
   const { point, entry } = sighting;
   const isFound = found.some((candidate) => candidate.entry === entry);
-  const hasSetupMarker = point.message < 0 && prompt.markers.some((marker) => marker.point.message < 0);
+  const hasSetupMarker = prompt.markers.some(({ point: { message } }) => message < 0 && message >= point.message);
   if (isFound || hasSetupMarker || markersHidden || !parent || parent.markersHidden) return "within_reach";
-  const shift = point.message >= findFirstChange(request) ? prompt.parentEnd - parent.prompt.end.position : 0;
-  const position = point.position + shift;
+  const position = findInheritedPosition(point, use);
   // An entry that a server tool left ends somewhere in the reply.
   if (point.message > parent.prompt.end.message || prompt.markers.some((marker) => canReach(marker, position)))
     return "within_reach";
@@ -68,12 +78,15 @@ function locateInherited(sighting: Sighting, use: CacheUse): "within_reach" | "t
 
 /** The claims in order of precedence. A claim gets the tokens up to its end that no earlier claim took. */
 function listClaims<Finding>(use: CacheUse<Finding>): Claim<Finding>[] {
-  const { request, found, inherited } = use;
+  const { request } = use;
+  const found = selectUnread(use.found, use);
+  const inherited = selectUnread(use.inherited, use);
   const { modelChange, edit, cacheOnlyChange } = request;
   const firstChange = findFirstChange(request);
   const measureLongest = (sightings: Sighting[]): number => countLongest(sightings, use);
   const selectFound = (...states: EntryState[]): Sighting[] => found.filter(({ state }) => states.includes(state));
-  const alive = inherited.filter(({ state }) => state === "live" || state === "lost");
+  const selectInherited = (...states: EntryState[]): Sighting[] => inherited.filter(({ state }) => states.includes(state));
+  const alive = selectInherited("live", "lost");
   const selectAlive = (place: ReturnType<typeof locateInherited>): Sighting[] =>
     alive.filter((sighting) => locateInherited(sighting, use) === place);
   const claimForFault = (cause: CacheFaultName, sightings: Sighting[]): Claim<Finding> => {
@@ -97,23 +110,17 @@ function listClaims<Finding>(use: CacheUse<Finding>): Claim<Finding>[] {
     request.usage?.batch
       ? { upTo: measureLongest(selectFound("pending")), reason: unexplained }
       : claimForFault("cache_parallel_writes", selectFound("pending")),
-    { upTo: measureLongest(selectFound("outlasted")), reason: REASONS.lifetimeRaised },
+    { upTo: measureLongest([...selectFound("outlasted"), ...selectInherited("outlasted")]), reason: REASONS.lifetimeRaised },
     claimForFault("cache_marker_out_of_reach", selectAlive("too_far_back")),
     { upTo: measureLongest(selectAlive("after_last_marker")), reason: REASONS.markerMovedBack },
-    { upTo: measureLongest([...found, ...inherited].filter(({ state }) => state === "expired")), reason: REASONS.expired },
+    { upTo: measureLongest([...selectFound("expired"), ...selectInherited("expired", "pending")]), reason: REASONS.expired },
     { upTo: Infinity, reason: modelChange ?? edit ?? cacheOnlyChange ?? unexplained },
   ];
 }
 
-function countLongest(sightings: Sighting[], use: CacheUse): number {
-  return sightings.reduce((longest, sighting) => Math.max(longest, countSureTokens(sighting, use)), 0);
-}
-
 /** The longest prefix of the prompt that had been cached, by the parent or by any other request. */
 export function countCachedBefore(use: CacheUse): number {
-  const unread = use.found.filter(
-    ({ point, state }) => point.characters > (use.read?.point.characters ?? 0) && state !== "too_short",
-  );
+  const unread = selectUnread(use.found, use).filter(({ state }) => state !== "too_short");
   return Math.max(countLeftByParent(use), countLongest(unread, use));
 }
 

@@ -1,5 +1,5 @@
 import { type CacheUse, countCached, countPrompt, isEstimate, type Size, toKnownSize } from "./cache-use";
-import { NO_KEY, type PromptPoint } from "./prompt";
+import { type CachePrompt, NO_KEY, type PromptPoint } from "./prompt";
 
 /**
  * Prefixscope has no tokenizer, so it knows a prefix's size only where `usage` has given it: at the end of a read, at the last
@@ -39,6 +39,14 @@ export function measurePoint(use: CacheUse, { characters }: PromptPoint): Size |
   const least = Math.min(below.tokens, above.tokens);
   const share = (characters - below.characters) / (above.characters - below.characters);
   return { tokens: Math.round(least + share * (above.tokens - least)), least, most: above.tokens };
+}
+
+/** An entry whose estimate is less than this many times the minimum may never have been written. */
+const SURELY_ABOVE_MINIMUM = 2;
+
+export function isSurelyAboveMinimum(size: Size, prompt: CachePrompt): boolean {
+  const minimum = prompt.minimum ?? 0;
+  return !isEstimate(size) || size.least >= minimum || size.tokens >= minimum * SURELY_ABOVE_MINIMUM;
 }
 
 /** Whether a read of this many tokens can have been a read of an entry of this size. */
