@@ -63,6 +63,11 @@ export interface CacheFigures {
   apiReasons: { reason: string; requests: number }[];
 }
 
+/** The share of the input that the cache served, rounded down so that 100 means all of it. */
+export function computeReadPercent({ read, written, uncached }: CacheFigures["tokens"]): number {
+  return read > 0 ? Math.floor((100 * read) / (read + written + uncached)) : 0;
+}
+
 /** A change of lifetime, or of a marker whose loss is only estimated, is advised if it saves this share of the input cost. */
 export const WORTHWHILE_SHARE = 0.1;
 

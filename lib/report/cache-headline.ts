@@ -1,4 +1,5 @@
 import { formatCount, formatDollars, formatInteger } from "@/lib/base/words";
+import { computeReadPercent } from "@/lib/cost/cache-figures";
 import type { CostFigures } from "@/lib/cost/figures";
 import { isCacheFault } from "@/lib/model/cache-faults";
 import type { FindingView } from "@/lib/protocol/results";
@@ -31,7 +32,7 @@ function describeRewrites({ rewrittenTokens, rewriteUsd }: CacheHeadlineFacts["c
 /** `waste` is null for a well-cached log. `summary` is null for a log that does not use the cache. */
 export function describeCache({ findings, cost }: CacheHeadlineFacts): { waste: string | null; summary: string | null } {
   const { tokens, advice } = cost.cache;
-  const percent = Math.floor((100 * tokens.read) / (tokens.read + tokens.written + tokens.uncached));
+  const percent = computeReadPercent(tokens);
   return {
     waste: describeFaults(findings) ?? describeRewrites(cost) ?? (advice && "Another cache lifetime would cost less."),
     summary: tokens.read + tokens.written > 0 ? `The prompt cache served ${percent}% of the input.` : null,

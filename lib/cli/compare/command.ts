@@ -12,6 +12,7 @@ import {
   tallyLog,
 } from "@/lib/engine";
 import { readLimitsFromEnv } from "@/lib/log/limits";
+import { isCacheFault } from "@/lib/model/cache-faults";
 import type { ModelTable } from "@/lib/model/models";
 import { loadModelsFromEnv } from "@/lib/model/models-from-env";
 import { buildFingerprint } from "@/lib/protocol/fingerprint";
@@ -41,8 +42,12 @@ async function examineRun(
   const { requests, conversations } = tallyLog(examination);
   const findings = groupBy(describeFindings(examination), (finding) => checkAllowed(examination, finding, allow).allowed);
   const allowed = new Set(findings.get(true)?.map(({ view }) => buildFingerprint(view.cause, view.kind)));
+  const faults = (findings.get(false) ?? []).flatMap(({ view }) =>
+    isCacheFault(view.cause) ? buildFingerprint(view.cause, view.kind) : [],
+  );
+  const cache = { tokens: examination.figures.cache.tokens, faults };
   return {
-    summary: { path, status, requests, conversations, problems: log.problems, allowed: [...allowed] },
+    summary: { path, status, requests, conversations, problems: log.problems, allowed: [...allowed], cache },
     evidence: collectEvidence(examination, findings.get(false) ?? []),
   };
 }

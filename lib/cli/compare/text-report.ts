@@ -1,5 +1,6 @@
 import { STATUS_LABELS, type Status } from "@/lib/base/vocabulary";
 import { formatCount } from "@/lib/base/words";
+import { type CacheFigures, computeReadPercent } from "@/lib/cost/cache-figures";
 import type { ComparedCause, FixOutcome } from "@/lib/engine";
 import type { Problem } from "@/lib/log/log";
 import { formatDoubts } from "../check/doubt-lines";
@@ -17,6 +18,8 @@ export interface ComparedLog {
   problems: Problem[];
   /** The `cause:kind` of the run's findings that `--allow` left out of the comparison. */
   allowed: string[];
+  /** The run's input tokens, and the `cause:kind` of its faults in the use of the prompt cache. */
+  cache: { tokens: CacheFigures["tokens"]; faults: string[] };
 }
 
 const MAX_PROBLEMS = 5;
@@ -40,11 +43,23 @@ function formatCause({ state, cause, label, reason, cautions, unprovable }: Comp
   ];
 }
 
+/** Whether a cache fault shows depends on the run's traffic, so the two runs are put side by side, and neither is judged. */
+function formatCacheFaults(before: ComparedLog, after: ComparedLog): string[] {
+  if (before.cache.faults.length + after.cache.faults.length === 0) return [];
+  const formatSide = (name: string, { tokens, faults }: ComparedLog["cache"]): string =>
+    formatLabelledLine(name, `${computeReadPercent(tokens)}% of the input was read; ${faults.join(", ") || "no fault shows"}`);
+  return [
+    "The prompt cache, which does not change the exit status:",
+    formatSide("before", before.cache),
+    formatSide("after", after.cache),
+  ];
+}
+
 export function formatComparison(
   { sentence, cautions, doubts, causes }: FixOutcome,
   before: ComparedLog,
   after: ComparedLog,
 ): string {
   const head = [sentence, ...cautions, ...formatRun("before", before), ...formatRun("after", after)];
-  return joinParagraphs([head, ...causes.map(formatCause), formatDoubts(doubts)]);
+  return joinParagraphs([head, ...causes.map(formatCause), formatCacheFaults(before, after), formatDoubts(doubts)]);
 }

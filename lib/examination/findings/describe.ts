@@ -60,7 +60,8 @@ function countRequests(finding: Finding<Cause>): number {
 function writeOpening({ finding, occurrence }: RankedFinding, label: string, turn: number): string {
   if (isCacheFault(finding.cause)) {
     const requests = formatCount(countRequests(finding), "request");
-    return `${label} (${turn > 1 ? `${requests}, from turn ${turn}` : requests}).`;
+    if (turn === 1) return `${label} (${requests}).`;
+    return `${label} (${countRequests(finding) > 1 ? `${requests}, from turn` : "turn"} ${turn}).`;
   }
   if (!occurrence.part) return `${label} (turn ${turn}).`;
   const repeats = finding.occurrences.filter((other) => other !== occurrence && other.changes.length > 0).length;

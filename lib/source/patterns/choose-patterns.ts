@@ -1,4 +1,6 @@
+import { isCacheFault } from "@/lib/model/cache-faults";
 import type { SoughtEdit } from "../edit";
+import { listCachePatterns } from "./cache-patterns";
 import type { EditPattern } from "./edit-pattern";
 import * as history from "./history-patterns";
 import { listRewritePatterns } from "./rewrite-patterns";
@@ -8,6 +10,7 @@ import * as thinking from "./thinking-patterns";
 
 /** Chooses the patterns for an edit. A cause that is not named here is found by the field in its path. */
 export function listEditPatterns({ cause, kind, path }: SoughtEdit): EditPattern[] {
+  if (isCacheFault(cause)) return listCachePatterns(cause, kind);
   switch (cause) {
     case "system_changed":
       return [kind === "hoisted" ? setup.HOISTS_SYSTEM : setup.describeRendering(kind, [[PROMPT, 0.8]])];

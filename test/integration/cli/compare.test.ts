@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { agentLog, datedPrompt } from "@/test/support/agent-log";
+import { Agent } from "@/test/support/conversation";
 import { scratch } from "@/test/support/scratch";
 import { runCommand } from "@/test/support/server";
 
@@ -9,6 +10,7 @@ const LOGS = {
   fixed: agentLog({ name: "run", turns: 4, day: 1 }),
   short: agentLog({ name: "run", turns: 2, day: 1 }),
   torn: `${agentLog({ name: "run", turns: 4, day: 1 })}{"request": \x1b[2J`,
+  uncached: String(new Agent().turns(4, { usage: { input_tokens: 5000, output_tokens: 10 } }).log),
   unreadable: "Hello.",
 };
 
@@ -26,6 +28,8 @@ test.each([
   ["--allow=system_changed:clock broken broken", 1, /^STILL THERE system_changed$/m],
   ["--allow=system_changed broken torn", 1, /^Not proven/],
   ["fixed fixed", 0, /^Neither run/],
+  ["uncached fixed", 0, /^ {2}before {2}0% .*cache_marker_missing\n {2}after .*no fault shows/m],
+  ["fixed uncached", 0, /^ {2}after .*cache_marker_missing/m],
   ["broken torn", 1, /torn:5.*^NOT EXERCISED system_changed$.*^DOUBT record_skipped$/ms],
   ["broken unreadable", 2, /unreadable: no request could be read/],
   ["missing fixed", 2, /missing/],

@@ -293,3 +293,20 @@ test("no part of a secret is in a lead, wherever a long line is cut", () => {
     expect(JSON.stringify(leads)).not.toContain("zq7");
   }
 });
+
+test.each([
+  ["cache_marker_left_behind", 3],
+  ["cache_marker_missing", 4],
+  ["cache_parallel_writes", 7],
+])("%s leads to the code that decides it", (cause, line) => {
+  const agent = lines(
+    "async function ask(question) {",
+    "  const block = { type: 'text', text: RULES };",
+    "  block.cache_control = { type: 'ephemeral' };",
+    "  return client.messages.create({ model, system: [block], messages: [question] });",
+    "}",
+    "",
+    "await Promise.all(questions.map(ask));",
+  );
+  expect(toPlaces(locate({ "agent.ts": agent }, edit(cause, "")))[0]).toBe(`agent.ts:${line}`);
+});
