@@ -24,10 +24,13 @@ export interface Divergence {
 /** More varying lines than this are not offered as steps, because they are not a stamp that can simply move. */
 const MAX_VARYING_LINES = 10;
 
+/** Texts that differ in more separate places are two sets of data in one format, and not one prompt with a varying part. */
+const MAX_VARYING_PLACES = 8;
+
 /** A hexadecimal or decimal run with a digit, as in a time or an id. */
 const STAMP = /[0-9a-f]*\d[0-9a-f]*/gi;
-/** Longer runs are data and not stamps, and would make `STAMP` slow. */
-const LONG_RUN = /[0-9a-f]{65}/i;
+/** In more differing text than this, numbers are data and not stamps. */
+const MAX_STAMPED_CHARACTERS = 500;
 
 const getText = ({ value }: OpeningBlock): string | null => asString(asObject(value).text);
 
@@ -37,21 +40,30 @@ export const toComparedBlock = (block: OpeningBlock): ComparedBlock => ({
 });
 
 const listLines = (blocks: ComparedBlock[]): string[] => blocks.flatMap(({ text }) => text.split("\n"));
-const blankStamps = (text: string): string => (LONG_RUN.test(text) ? text : text.replace(STAMP, "0"));
+const listSentences = (blocks: ComparedBlock[]): string[] => blocks.flatMap(({ text }) => text.split(/\n|(?<=[.!?]) /));
+const countCharacters = (texts: string[]): number => sumBy(texts, ({ length }) => length);
 
-/** The share of `after` that `before` has too: its equal lines, and what the other lines have in common apart from stamps. */
+/** The share of `after` that `before` has too: its equal sentences, and what the others have in common apart from stamps. */
 export function measureSharedText(before: ComparedBlock[], after: ComparedBlock[]): { share: number; characters: number } {
-  const oldLines = new Set(listLines(before));
-  const newLines = new Set(listLines(after));
-  const total = sumBy(newLines, ({ length }) => length);
-  const removed = [...oldLines].filter((line) => !newLines.has(line));
-  const added = [...newLines].filter((line) => !oldLines.has(line));
-  const differing = sumBy(added.entries(), ([index, line]) => {
-    const blanked = blankStamps(line);
-    const { head, tail } = findCommonEnds(blankStamps(removed[index] ?? ""), blanked);
-    return blanked.length - head - tail;
+  const oldSentences = new Set(listSentences(before));
+  const sentences = listSentences(after);
+  const newSentences = new Set(sentences);
+  const places = sentences.filter(
+    (text, index) => !oldSentences.has(text) && (index === 0 || oldSentences.has(sentences[index - 1] ?? "")),
+  );
+  const total = countCharacters(sentences);
+  if (total === 0 || places.length > MAX_VARYING_PLACES) return { share: 0, characters: 0 };
+
+  const removed = [...oldSentences].filter((text) => !newSentences.has(text));
+  const added = sentences.filter((text) => !oldSentences.has(text));
+  const areStamps = Math.max(countCharacters(added), countCharacters(removed)) <= MAX_STAMPED_CHARACTERS;
+  const blank = (text = ""): string => (areStamps ? text.replace(STAMP, "0") : text);
+  const differing = sumBy(added.entries(), ([index, text]) => {
+    const { head, tail } = findCommonEnds(blank(removed[index]), blank(text));
+    // Rows of data begin and end alike too, so among many sentences only equal ones count.
+    return added.length > MAX_VARYING_LINES ? text.length : blank(text).length - head - tail;
   });
-  return { share: total > 0 ? 1 - differing / total : 0, characters: total - differing };
+  return { share: 1 - differing / total, characters: total - differing };
 }
 
 /** The index of the first block of `after` that differs from the block in its place in `before`, or -1. */

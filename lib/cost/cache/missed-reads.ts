@@ -135,7 +135,7 @@ interface Weighed<Finding> {
 }
 
 function listCandidates<Finding>(uses: CacheUse<Finding>[], countRewritten: (use: CacheUse) => number): Weighed<Finding>[] {
-  const prefixes = new SharedPrefixes();
+  const prefixes = new SharedPrefixes(uses);
   const idleMarkers = new IdleMarkers();
   const outgrown = findOutgrown(uses);
   const missedTokens = new Map<CacheUse | null, number>();

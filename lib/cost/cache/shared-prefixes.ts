@@ -48,11 +48,21 @@ interface Opener {
 
 const readBlocks = ({ prompt }: CacheUse): ComparedBlock[] => (prompt.readOpening?.() ?? []).map(toComparedBlock);
 
-/** Compares two openings through the message at `lastMessage`. */
-function compareOpenings(other: CacheUse, use: CacheUse, lastMessage: number): Divergence | undefined {
-  const isCompared = ({ message }: ComparedBlock): boolean => message <= lastMessage;
-  const before = readBlocks(other).filter(isCompared);
-  const after = readBlocks(use).filter(isCompared);
+function getBlocks(opener: Opener): ComparedBlock[] {
+  opener.blocks ??= readBlocks(opener.use);
+  return opener.blocks;
+}
+
+/** The blocks through `point`. The other call's setup counts whole, as it may have more blocks. */
+function selectThrough(blocks: ComparedBlock[], point: PromptPoint | null): ComparedBlock[] {
+  if (!point) return blocks;
+  return blocks.filter(({ message, block }) => message < 0 || (message <= point.message && (block ?? 0) <= (point.block ?? 0)));
+}
+
+/** Compares two openings through `point`, or whole. */
+function compareOpenings(other: CacheUse, use: CacheUse, point: PromptPoint | null): Divergence | undefined {
+  const before = selectThrough(readBlocks(other), point);
+  const after = selectThrough(readBlocks(use), point);
   const first = findFirstDifferentBlock(before, after);
   return first < 0 || first >= before.length ? undefined : describeDivergence(before.slice(first), after.slice(first));
 }
@@ -62,15 +72,25 @@ function isRecent(earlier: CacheUse, { request, prompt }: CacheUse): boolean {
   return measureGap(earlier.request.startedAt, request.startedAt) <= LIFETIME_MS[prompt.markers[0]?.lifetime ?? "5m"];
 }
 
-/** Compares the two openings from their first difference to `point`, the end of `system` or of the first message. */
+const findSetupEnd = ({ prompt }: CacheUse): PromptPoint | undefined => prompt.opening.findLast(({ message }) => message < 0);
+
+/** Where the shared text of the first message should end: at its last marker, or else at its end. */
+function findMessageEnd({ prompt: { markers, opening } }: CacheUse): PromptPoint | undefined {
+  return markers.findLast(({ point }) => point.message === 0)?.point ?? opening.findLast(({ message }) => message === 0);
+}
+
+/** Whether the two first messages are equal through `point`, so that only a difference in the setup keeps it from being read. */
+function haveSameMessage(point: PromptPoint, other: Opener, opener: Opener): boolean {
+  const joinTexts = (blocks: ComparedBlock[]): string =>
+    JSON.stringify(selectThrough(blocks, point).flatMap(({ message, text }) => (message === 0 ? text : [])));
+  return joinTexts(getBlocks(other)) === joinTexts(getBlocks(opener));
+}
+
+/** Compares the two openings from their first difference to `point`, which is in the first message or ends the setup. */
 function findAlikeUpTo(point: PromptPoint, other: Opener, opener: Opener): SharedPrefix | null {
-  other.blocks ??= readBlocks(other.use);
-  opener.blocks ??= readBlocks(opener.use);
-  const first = findFirstDifferentBlock(other.blocks, opener.blocks);
-  const selectRest = (blocks: ComparedBlock[]): ComparedBlock[] =>
-    blocks.slice(first).filter(({ message }) => message <= point.message);
-  const before = selectRest(other.blocks);
-  const after = selectRest(opener.blocks);
+  const first = findFirstDifferentBlock(getBlocks(other), getBlocks(opener));
+  const before = selectThrough(getBlocks(other), point).slice(first);
+  const after = selectThrough(getBlocks(opener), point).slice(first);
   if (first < 0 || before.length === 0 || after.length === 0) return null;
 
   const { share, characters } = measureSharedText(before, after);
@@ -79,7 +99,7 @@ function findAlikeUpTo(point: PromptPoint, other: Opener, opener: Opener): Share
   const differing = share >= NEARLY_ALL ? 0 : characters / share - characters;
   const tokens = measurePoint(use, { ...point, characters: point.characters - differing })?.tokens ?? 0;
   const otherUse = other.use;
-  return { point, tokens, findDivergence: () => compareOpenings(otherUse, use, point.message) };
+  return { point, tokens, findDivergence: () => compareOpenings(otherUse, use, point) };
 }
 
 export class SharedPrefixes {
@@ -89,6 +109,20 @@ export class SharedPrefixes {
   /** By model, oldest first. */
   private readonly openers = new Map<string | null, Opener[]>();
   private current: Opener | undefined;
+  /** By the key at the end of a setup: the latest conversation that opens with it, as an index into the log's requests. */
+  private readonly lastOpenings = new Map<number | undefined, number>();
+  private remembered = 0;
+
+  /** `uses` are all the log's requests, in the order in which they will be remembered. */
+  constructor(uses: CacheUse[]) {
+    for (const [index, use] of uses.entries()) if (!use.parent) this.lastOpenings.set(findSetupEnd(use)?.key, index);
+  }
+
+  /** A setup that comes back after another is a fixed variant, such as one tenant's, which has a cache entry of its own. */
+  private isVariant(other: CacheUse, use: CacheUse): boolean {
+    const key = findSetupEnd(other)?.key;
+    return key !== findSetupEnd(use)?.key && (this.lastOpenings.get(key) ?? 0) > this.remembered;
+  }
 
   /** The longest point of the opening that another conversation sent a short while ago. */
   findSame(use: CacheUse): SharedPrefix | null {
@@ -96,32 +130,39 @@ export class SharedPrefixes {
       const sender = this.senders.get(point.key);
       if (!sender || !isRecent(sender.latest, use)) continue;
       const { first } = sender;
-      return { point, tokens: measurePoint(use, point)?.tokens ?? 0, findDivergence: () => compareOpenings(first, use, 0) };
+      return { point, tokens: measurePoint(use, point)?.tokens ?? 0, findDivergence: () => compareOpenings(first, use, null) };
     }
     return null;
   }
 
   /** The longest part of the opening that a recent conversation nearly had. Only parts that end after `same` are tried. */
   findAlike(use: CacheUse, same: SharedPrefix | null): SharedPrefix | null {
-    const { opening, minimum } = use.prompt;
-    const ends = [opening.findLast(({ message }) => message < 0), opening.findLast(({ message }) => message === 0)];
-    const worthTrying = ends.flatMap((point) => {
-      const isLonger = point && point.characters > (same?.point.characters ?? 0);
-      return isLonger && (measurePoint(use, point)?.tokens ?? 0) >= (minimum ?? 0) ? point : [];
-    });
-    this.current = { use };
-    const others = (this.openers.get(use.request.model) ?? []).filter((other) => isRecent(other.use, use)).reverse();
-    for (const point of worthTrying) {
+    const isWorthTrying = (point: PromptPoint | undefined): point is PromptPoint =>
+      point !== undefined &&
+      point.characters > (same?.point.characters ?? 0) &&
+      (measurePoint(use, point)?.tokens ?? 0) >= (use.prompt.minimum ?? 0);
+    const setupEnd = findSetupEnd(use);
+    const messageEnd = findMessageEnd(use);
+    const ends = [setupEnd, messageEnd].filter(isWorthTrying);
+    const hasLongMessage = messageEnd && messageEnd.characters - (setupEnd?.characters ?? 0) >= MIN_SHARED_IN_MESSAGE;
+    const opener = { use };
+    this.current = opener;
+    const recent = (this.openers.get(use.request.model) ?? []).filter((other) => isRecent(other.use, use));
+    const others = recent.filter((other) => !this.isVariant(other.use, use)).reverse();
+    for (const point of ends) {
       for (const other of others) {
-        const alike = findAlikeUpTo(point, other, this.current);
-        if (alike) return alike;
+        const alike = findAlikeUpTo(point, other, opener);
+        if (!alike) continue;
+        const goesOn = point === setupEnd && hasLongMessage && haveSameMessage(messageEnd, other, opener);
+        return (goesOn && findAlikeUpTo(messageEnd, other, opener)) || alike;
       }
     }
     return null;
   }
 
-  /** Call it for every request, after looking that request up. */
+  /** Call it for every request in turn, after looking that request up. */
   remember(use: CacheUse): void {
+    this.remembered++;
     const first = (use.parent && this.firstRequests.get(use.parent)) ?? use;
     this.firstRequests.set(use, first);
     const sender = { latest: use, first };

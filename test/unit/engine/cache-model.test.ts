@@ -305,3 +305,45 @@ test("whatever the counts say, the reasons add up, and the lifetime that the log
   });
   await fc.assert(property, { seed: 20270101, numRuns: runCount(750) });
 });
+
+describe("calls that begin alike", () => {
+  const PROSE = Array.from({ length: 200 }, (_, index) => `Rule ${"abcdefghij"[index % 10]}${index} holds.`);
+  const NAMES = ["Ash", "Birch", "Cedar", "Date palm", "Elm", "Fir"];
+  const marked = (words) => [{ ...text(words), cache_control: MARKER }];
+
+  /** Six calls of 2,000 tokens, which read only what an equal call wrote. */
+  async function findFaults(createBody) {
+    const log = new Transcript();
+    const sent = new Set();
+    for (const index of NAMES.keys()) {
+      const body = { tools: [], messages: [{ role: "user", content: `Question ${index}?` }], ...createBody(index) };
+      const key = JSON.stringify([body.system, body.messages[0].content[0]?.text]);
+      new Agent(body, log).turn({ content: [text(`Answer ${index}.`)], ...(sent.has(key) ? used(2000, 0) : used(0, 2000)) });
+      sent.add(key);
+    }
+    return (await explain(log)).report.findings.map(({ cause, missedTokens }) => `${cause} ${missedTokens}`);
+  }
+
+  test("a name at both ends of one long line is a varying part", async () => {
+    const faults = await findFaults((index) => ({
+      system: marked(`Hi ${NAMES[index]}. ${PROSE.join(" ")} Bye ${NAMES[index]}.`),
+    }));
+    expect(faults).toEqual(["cache_prefix_varies 10000"]);
+  });
+
+  test("a clock in the system prompt also bears the marked document after it", async () => {
+    const faults = await findFaults((index) => ({
+      system: `It is 09:0${index}.\n${PROSE.join("\n")}`,
+      messages: [{ role: "user", content: [...marked(RULES), text(`Question ${index}?`)] }],
+    }));
+    expect(faults).toEqual(["cache_prefix_varies 10000"]);
+  });
+
+  test.each([
+    ["tenants that take turns", (index) => `For ${NAMES[index % 3]}.\n${PROSE.join("\n")}`],
+    ["tables of other numbers", (index) => PROSE.map((_, row) => `row,${row * 7 + index * 10_000},ok`).join("\n")],
+    ["records in one format", (index) => PROSE.map((line, row) => (row % 5 ? line : `${NAMES[index]} ${row}`)).join("\n")],
+  ])("%s are no fault", async (_, write) => {
+    expect(await findFaults((index) => ({ system: marked(write(index)) }))).toEqual([]);
+  });
+});
