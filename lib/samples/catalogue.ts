@@ -5,7 +5,7 @@ import { buildSystemPrompt, METRICS_TOOL, TOOLS, TRACKER_TOOL } from "./workspac
 
 /**
  * The sample sessions that the dashboard offers. Each is a coding agent that works through some chores, while its harness makes
- * one typical mistake in building requests, or none. `sample-log.ts` plays them against the simulator.
+ * one typical mistake in building or caching requests, or none. `sample-log.ts` plays them against the simulator.
  */
 
 export type SampleBlock =
@@ -41,6 +41,10 @@ export interface Sample {
   effort: Effort;
   onMismatch: SampleRequest["onMismatch"];
   chores: Chore[];
+  /** The agent only diagnoses each chore, in one call that is a conversation of its own. */
+  triages?: true;
+  /** The least time that the user takes between two chores, in minutes. Left out, it is one minute. */
+  pauseMinutes?: number;
   /** Returns the parts of a request in which this harness differs from one that only appends messages. */
   harness?: (moment: AgentState) => Partial<SampleRequest>;
 }
@@ -147,6 +151,27 @@ export const SAMPLES: Sample[] = [
     title: "After the fix: orders shipped twice",
     startsAt: "2026-12-11T10:15:00Z",
     harness: () => ({ tools: [...TOOLS, TRACKER_TOOL, METRICS_TOOL] }),
+  },
+  {
+    id: "cache-clock",
+    title: "Cache never read: triage of bug reports",
+    startsAt: "2026-12-11T11:30:00Z",
+    model: "claude-fable-5-1",
+    effort: "low",
+    onMismatch: "drop_block",
+    chores: Object.values(CHORES),
+    triages: true,
+    harness: addClockToPrompt,
+  },
+  {
+    id: "cache-pauses",
+    title: "Cache expires in pauses: stock goes negative",
+    startsAt: "2026-12-11T12:00:00Z",
+    model: "claude-opus-5-5",
+    effort: "medium",
+    onMismatch: "drop_block",
+    chores: [stock, refund, search, webhook, retry],
+    pauseMinutes: 42,
   },
   {
     id: "clock",

@@ -6,7 +6,7 @@ import { BUILT_IN_MODELS } from "@/lib/model/models";
 import { createSeededRandom } from "@/lib/simulator/random";
 import { type ReplyWriter, SimulatedApi } from "@/lib/simulator/simulated-api";
 import type { Sample, SampleBlock, SampleMessage, SampleRequest } from "./catalogue";
-import { planSteps, type SampleStep } from "./steps";
+import { planSteps, planTriage, type SampleStep } from "./steps";
 import { buildSystemPrompt, TOOLS } from "./workspace";
 
 const THINKING_TOKENS: Record<Effort, number> = { low: 110, medium: 320, high: 700, xhigh: 1250, max: 2300 };
@@ -47,12 +47,13 @@ export function* generateSampleLines(sample: Sample): Generator<string> {
 
   for (const [choreIndex, chore] of sample.chores.entries()) {
     const askedAt = new Date(now);
+    if (sample.triages) history.length = 0;
     history.push({ role: "user", content: [{ type: "text", text: chore.ask }] });
 
     // Seeded by the chore, so that the samples before and after a fix do the same work.
     const choreRandom = createSeededRandom(chore.symbol);
-    for (const step of planSteps(chore, choreRandom)) {
-      const id = `synthetic_${hash("sha256", `${sample.id}.${history.length}`).slice(0, 14)}`;
+    for (const step of sample.triages ? planTriage(chore) : planSteps(chore, choreRandom)) {
+      const id = `synthetic_${hash("sha256", `${sample.id}.${sample.triages ? chore.symbol : history.length}`).slice(0, 14)}`;
       const write: ReplyWriter = ({ lost }) => {
         const droppedBefore = dropped.size;
         for (const { type, path } of lost) if (type === "thinking_dropped") dropped.add(path);
@@ -79,6 +80,6 @@ export function* generateSampleLines(sample: Sample): Generator<string> {
       if (results.length > 0) history.push({ role: "user", content: results });
       now += Number(asObject(reply.usage).output_tokens) * MS_PER_OUTPUT_TOKEN + Math.round(1500 + random() * 6000);
     }
-    now += Math.round(60_000 + random() * 90_000);
+    now += Math.round((sample.pauseMinutes ?? 1) * 60_000 + random() * 90_000);
   }
 }

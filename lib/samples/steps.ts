@@ -70,3 +70,9 @@ export function planSteps(chore: Chore, random: () => number): SampleStep[] {
     },
   ];
 }
+
+/** The one turn in which the agent says where a bug probably is, and changes nothing. */
+export function planTriage({ symbol, module }: Chore): SampleStep[] {
+  const thought = `Going by the list of files, this belongs to src/${module.split("/")[0]}.`;
+  return [{ thought, depth: 1, text: `I would start at \`${symbol}\` in \`src/${module}.ts\`.`, calls: [] }];
+}

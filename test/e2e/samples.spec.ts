@@ -11,7 +11,7 @@ test("from an empty server through the samples to the overview and a fix that wo
   const home = await new Home(page).open(server.url);
   await expectAccessible(page);
   await page.getByRole("button", { name: "Load sample sessions" }).click();
-  await expect(home.rows).toHaveCount(8, { timeout: 60_000 });
+  await expect(home.rows).toHaveCount(10, { timeout: 60_000 });
   await expectAccessible(page);
 
   await page.getByRole("link", { name: "Overview" }).click();
@@ -56,15 +56,15 @@ test("beside a real log the samples count in no figure, and go in one click", as
   await server.request("/api/samples", { method: "POST" });
   await server.upload(agentLog({ name: "real", turns: 3, body: datedPrompt([2]) }));
   await page.goto(`${server.url}/overview`);
-  await expect(page.getByText("The figures leave out 8 synthetic sessions")).toBeVisible();
+  await expect(page.getByText("The figures leave out 10 synthetic sessions")).toBeVisible();
   await page.getByRole("link", { name: "1 of 1 session" }).click();
   const home = new Home(page);
   await expect(home.rows).toHaveText([/real/]);
 
   await page.getByRole("button", { name: "Clear filters" }).click();
-  await expect(home.rows.getByText("Sample", { exact: true })).toHaveCount(8);
+  await expect(home.rows.getByText("Sample", { exact: true })).toHaveCount(10);
   await page.getByRole("button", { name: "Remove samples" }).click();
-  await expect(page.getByRole("region", { name: "Outcome" })).toHaveText("Deleted 8 samples.");
+  await expect(page.getByRole("region", { name: "Outcome" })).toHaveText("Deleted 10 samples.");
   await expect(home.rows).toHaveText([/real/]);
   await page.goto("about:blank");
 });

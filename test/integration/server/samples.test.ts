@@ -16,7 +16,7 @@ beforeAll(async () => {
 afterAll(() => team.server.stop());
 
 test("while there is nothing else, the overview is of the samples and says so", async () => {
-  expect(await get("/api/overview")).toMatchObject({ totals: { sessions: 8 }, samples: { stored: 8, shown: true } });
+  expect(await get("/api/overview")).toMatchObject({ totals: { sessions: 10 }, samples: { stored: 10, shown: true } });
 });
 
 describe("beside a real session that is tagged and named like one", () => {
@@ -32,13 +32,13 @@ describe("beside a real session that is tagged and named like one", () => {
       expect(await get(`/api/overview${filter}`)).toMatchObject({
         totals: { sessions: 1, blocksLost: 1 },
         causes: [{ fingerprint: "system_changed:date" }],
-        samples: { stored: 8, shown: false },
+        samples: { stored: 10, shown: false },
       });
     }
-    expect((await get("/api/overview?samples=only")).totals.sessions).toBe(8);
+    expect((await get("/api/overview?samples=only")).totals.sessions).toBe(10);
     expect((await get("/api/overview/filters?samples=hide")).models).toEqual(["claude-fable-5-1"]);
     expect((await get("/api/sessions?samples=hide")).sessions).toMatchObject([{ id: real, sample: false }]);
-    expect((await get("/api/sessions")).total).toBe(9);
+    expect((await get("/api/sessions")).total).toBe(11);
   });
 
   test("they count in no metric", async () => {
@@ -60,9 +60,9 @@ describe("beside a real session that is tagged and named like one", () => {
     await team.send("PATCH", `/api/sessions/${samples.clock}`, loader, { title: "Renamed", tags: [] });
     await team.server.upload(agentLog({ name: "joined", turns: 2, session: "synthetic-healthy" }), "log", loader);
     const other = await team.add("other@example.com");
-    expect((await get("/api/sessions", other)).samples).toEqual({ stored: 7, removable: 0 });
-    expect((await team.send("DELETE", "/api/samples", other)).body).toMatchObject({ deleted: [], forbidden: { length: 7 } });
-    expect((await team.send("DELETE", "/api/samples", loader)).body).toMatchObject({ deleted: { length: 7 }, forbidden: [] });
+    expect((await get("/api/sessions", other)).samples).toEqual({ stored: 9, removable: 0 });
+    expect((await team.send("DELETE", "/api/samples", other)).body).toMatchObject({ deleted: [], forbidden: { length: 9 } });
+    expect((await team.send("DELETE", "/api/samples", loader)).body).toMatchObject({ deleted: { length: 9 }, forbidden: [] });
     expect((await get("/api/sessions")).sessions.map(({ id }) => id).sort()).toEqual([real, samples.healthy].sort());
     expect((await get("/api/overview?samples=only")).totals.sessions).toBe(0);
   });

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { examine } from "@/lib/engine";
 import { readLogs } from "@/lib/import/read-logs";
 import { EFFORTS } from "@/lib/model/api-terms";
+import { isCacheFault } from "@/lib/model/cache-faults";
 import { BUILT_IN_MODELS as models } from "@/lib/model/models";
 import { buildSummary } from "@/lib/report/build-summary";
 import { buildView } from "@/lib/report/build-view";
@@ -16,6 +17,7 @@ const STORIES: Record<string, [status: string, ...causes: string[]]> = {
   "cleared-results": ["broken", "tool_result_changed"],
   "before-fix": ["broken", "tools_changed"],
   "after-fix": ["healthy"],
+  "cache-pauses": ["healthy"],
   clock: ["broken", "system_changed"],
 };
 
@@ -25,7 +27,7 @@ async function examined(id: string) {
   return examine(log, { models });
 }
 
-describe.each(SAMPLES)("the sample $id", ({ id }) => {
+describe.each(SAMPLES.filter(({ triages }) => !triages))("the sample $id", ({ id }) => {
   it("tells its story in one conversation of 20 to 60 turns", async () => {
     const { status, causes, conversations, turns } = buildSummary(await examined(id));
     expect([status, ...causes.map(({ cause }) => cause)]).toEqual(STORIES[id]);
@@ -42,11 +44,31 @@ describe.each(SAMPLES)("the sample $id", ({ id }) => {
     expect(agreement.agreed > 100).toBe(id !== "moved-reminder");
   });
 
-  it("rewrites the cache only where a finding says why", async () => {
+  it("rewrites the cache only where a finding or a pause says why", async () => {
     const { cost, findings } = buildView(await examined(id), []);
-    const explained = new Set<string>([...findings.map(({ cause }) => cause), "model_changed", "cache_expired"]);
+    const explained = new Set<string>([...findings.map(({ cause }) => cause), "model_changed"]);
+    if (id === "cache-pauses") explained.add("cache_expired");
     expect(cost.rewrites.filter(({ reason }) => !explained.has(reason))).toEqual([]);
-    expect(cost.rewrittenTokens > 0).toBe(STORIES[id]?.[0] !== "healthy");
+    expect(cost.rewrittenTokens > 0).toBe(id !== "healthy" && id !== "after-fix");
+  });
+
+  it("has no cache fault, and is advised another lifetime only for its pauses", async () => {
+    const { cost, findings } = buildView(await examined(id), []);
+    expect(findings.filter(({ cause }) => isCacheFault(cause))).toEqual([]);
+    expect(cost.cache.advice?.policy).toBe(id === "cache-pauses" ? "1h" : undefined);
+  });
+});
+
+it("the triage sample is single calls whose clock keeps them from sharing the cache", async () => {
+  const { status, conversations, findings, cost } = buildView(await examined("cache-clock"), []);
+  expect([status, conversations.length, cost.cache.tokens.read]).toEqual(["untested", 8, 0]);
+  expect(findings).toMatchObject([{ cause: "cache_prefix_varies", kind: "clock", occurrences: 7 }]);
+});
+
+describe.each(SAMPLES)("the log of the sample $id", ({ id }) => {
+  it("has usage with which the cache model agrees on every read", async () => {
+    const { cost, requests } = buildView(await examined(id), []);
+    expect(cost.cache.reads.agreed).toBe(requests.filter(({ kind }) => !kind).length);
   });
 
   it("is the same on every run, and each request says that it is synthetic", () => {
