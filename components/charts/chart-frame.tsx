@@ -16,7 +16,7 @@ interface ChartFrameProps {
   title: string;
   description?: ReactNode;
   /** For a cost chart: whether its figures are estimated, measured or billed. Shown as a badge. */
-  kind?: "estimate" | "measured" | "billed";
+  kind?: keyof typeof KIND_LABELS;
   formula?: Formula;
   table: ChartTable;
   /** The link for a row of the table. */
@@ -27,7 +27,7 @@ interface ChartFrameProps {
   children: ReactNode;
 }
 
-const KIND_LABELS = { estimate: "≈ Estimate", measured: "Measured", billed: "Billed" };
+const KIND_LABELS = { estimate: "≈ Estimate", "partly estimated": "Partly estimated", measured: "Measured", billed: "Billed" };
 
 /** The panel around every chart, with buttons that show the formula, show the figures as a table, and download them as CSV. */
 export function ChartFrame(props: ChartFrameProps): ReactNode {

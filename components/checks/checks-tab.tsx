@@ -3,6 +3,8 @@ import type { ReactNode } from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
+import { isCacheFault } from "@/lib/model/cache-faults";
+import { CacheChecks } from "./cache-checks";
 import { MigrationChecks } from "./migration-checks";
 
 function Situations(): ReactNode {
@@ -32,11 +34,14 @@ function Situations(): ReactNode {
 }
 
 export function ChecksTab(): ReactNode {
+  const { logged, session } = useScreenState();
   // The account's settings come from the logged view, because a target model does not change them.
-  const { account } = useScreenState().logged;
+  const { account } = logged;
+  const checks = [<MigrationChecks key="migration" />, <CacheChecks key="cache" />];
+  const cacheFirst = !session.target && session.findings.some(({ cause }) => isCacheFault(cause));
   return (
     <div className="grid items-start gap-3 lg:grid-cols-[minmax(0,5fr)_minmax(0,3fr)]">
-      <MigrationChecks />
+      <div className="flex min-w-0 flex-col gap-3">{cacheFirst ? checks.toReversed() : checks}</div>
       <div className="flex min-w-0 flex-col gap-3">
         <Situations />
         <Panel title="Does the API enforce signatures on this account?">

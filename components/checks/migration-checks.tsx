@@ -1,40 +1,12 @@
 import { type ReactNode, useState } from "react";
-import { FixText } from "@/components/detail/fix-panel";
-import { SelectLink } from "@/components/detail/select-link";
 import { useScreenState } from "@/components/session/screen-state";
-import { SeverityBadge } from "@/components/session/severity";
 import { Button } from "@/components/ui/button";
-import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { groupBy } from "@/lib/base/maps";
 import { formatCount } from "@/lib/base/words";
-import type { FindingView } from "@/lib/protocol/results";
-import { nameFindingPlace } from "@/lib/view/timeline/names";
-import { pointAtFinding } from "@/lib/view/timeline/selection";
+import { FindingRow } from "./finding-row";
 
 const PAGE_SIZE = 20;
-
-function FindingRow({ finding, others }: { finding: FindingView; others: number }): ReactNode {
-  const { session, outline } = useScreenState();
-  const to = pointAtFinding(outline, session.findings.indexOf(finding));
-  return (
-    <li className="wrap-anywhere grid gap-x-2 gap-y-1 border-t px-3 py-2.5 sm:grid-cols-[4rem_minmax(0,1fr)]">
-      <div>
-        <SeverityBadge severity={finding.severity} />
-      </div>
-      <div className="flex min-w-0 flex-col gap-1.5">
-        <p>
-          <strong className="font-medium">
-            <Prose text={finding.message} />
-          </strong>{" "}
-          <SelectLink to={to}>Go to {nameFindingPlace(session, finding)}</SelectLink>
-          {others > 0 && <span className="text-muted"> Also in {formatCount(others, "other conversation")}.</span>}
-        </p>
-        {finding.fix && <FixText fix={finding.fix} />}
-      </div>
-    </li>
-  );
-}
 
 /** Lists the failed checks, then those that passed. With a target model it also lists everything else that would break there. */
 function Results(): ReactNode {

@@ -2,6 +2,7 @@ import { lazy, type ReactNode, Suspense } from "react";
 import { useScreenState } from "@/components/session/screen-state";
 import { Notice } from "@/components/ui/notice";
 import { EmptyState, LoadingState } from "@/components/ui/states";
+import { isCacheFirst } from "@/lib/view/cache/log-text";
 import { describeMissingCosts, hasUsage } from "@/lib/view/cost-text";
 import { CostTotals } from "./cost-totals";
 
@@ -18,14 +19,15 @@ export function CostTab(): ReactNode {
       </EmptyState>
     );
   }
+  const cacheFirst = isCacheFirst(session);
   return (
     <div className="flex flex-col gap-3">
-      <CostTotals />
+      <CostTotals cacheFirst={cacheFirst} />
       {describeMissingCosts(cost).map((gap) => (
         <Notice key={gap}>{gap}</Notice>
       ))}
       <Suspense fallback={<LoadingState label="Drawing the charts" />}>
-        <CostCharts cost={cost} />
+        <CostCharts cost={cost} cacheFirst={cacheFirst} />
       </Suspense>
     </div>
   );

@@ -7,11 +7,12 @@ import { joinClasses } from "@/components/ui/classes";
 import { Dialog } from "@/components/ui/dialog";
 import { formatApproximate, formatCount, formatDollars, formatInteger } from "@/lib/base/words";
 import type { CostFigures, Formula } from "@/lib/cost/figures";
+import { getRewriteBasis } from "@/lib/view/cache/log-text";
 import { formatBill } from "@/lib/view/cost-text";
 
 interface TotalProps {
   name: string;
-  kind: "estimate" | "measured" | "from usage";
+  kind: "estimate" | "partly estimated" | "measured" | "from usage";
   figure: string;
   unit?: string;
   note: string;
@@ -67,15 +68,10 @@ function Bill({ cost }: { cost: CostFigures }): ReactNode {
   );
 }
 
-/**
- * The tiles at the top of the Cost tab. They are never added up: extra output and cache rewrites are already part of the bill.
- */
-export function CostTotals(): ReactNode {
-  const { session, logged } = useScreenState();
-  const { cost, target } = session;
-  const { formulas, extraOutputTokens, extraOutputTokensIfEnforced, rewrittenTokens } = cost;
+function ThinkingTotals({ cost }: { cost: CostFigures }): ReactNode {
+  const { formulas, extraOutputTokens, extraOutputTokensIfEnforced } = cost;
   return (
-    <ul aria-label="Totals" className="flex flex-wrap gap-3">
+    <>
       <Total
         name="Extra output"
         kind="estimate"
@@ -96,9 +92,17 @@ export function CostTotals(): ReactNode {
           formula={formulas.ifEnforced}
         />
       )}
+    </>
+  );
+}
+
+function CacheTotals({ cost }: { cost: CostFigures }): ReactNode {
+  const { formulas, rewrittenTokens, missedTokens } = cost;
+  return (
+    <>
       <Total
         name="Cache rewrites"
-        kind="measured"
+        kind={getRewriteBasis(cost)}
         figure={formatInteger(rewrittenTokens)}
         note={
           rewrittenTokens === 0
@@ -107,6 +111,29 @@ export function CostTotals(): ReactNode {
         }
         formula={formulas.rewrites}
       />
+      <Total
+        name="Missed cache reads"
+        kind="estimate"
+        figure={formatRoundedEstimate(missedTokens)}
+        note={
+          missedTokens === 0
+            ? "No better cache marker was found"
+            : describePrice(cost.missedUsd, " more than with a better cache marker")
+        }
+        formula={formulas.missed}
+      />
+    </>
+  );
+}
+
+/** The tiles at the top of the Cost tab. They are never added up, because the waste is already part of the bill. */
+export function CostTotals({ cacheFirst }: { cacheFirst: boolean }): ReactNode {
+  const { session, logged } = useScreenState();
+  const { cost, target } = session;
+  const groups = [<ThinkingTotals key="thinking" cost={cost} />, <CacheTotals key="cache" cost={cost} />];
+  return (
+    <ul aria-label="Totals" className="flex flex-wrap gap-3">
+      {cacheFirst ? groups.toReversed() : groups}
       <Bill cost={logged.cost} />
       {target && (
         <Total
@@ -115,7 +142,7 @@ export function CostTotals(): ReactNode {
           figure={formatBill(cost)}
           unit=""
           note={`For the same tokens, against ${formatBill(logged.cost)} as logged`}
-          formula={formulas.billed}
+          formula={cost.formulas.billed}
         />
       )}
     </ul>

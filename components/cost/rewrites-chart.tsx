@@ -1,23 +1,72 @@
 import type { ReactNode } from "react";
+import { BarRow } from "@/components/charts/bar-row";
 import { ChartFrame } from "@/components/charts/chart-frame";
-import { formatCount, formatDollars } from "@/lib/base/words";
-import type { CostFigures } from "@/lib/cost/figures";
-import { NoBars } from "./plot";
+import type { CostFigures, RewriteRow } from "@/lib/cost/figures";
+import { getRewriteBasis } from "@/lib/view/cache/log-text";
+import { createDollarFormat } from "@/lib/view/cost-text";
+import { CauseFigures, CauseLabel, TotalRow } from "./cause-rows";
 
-export function RewritesChart({ cost: { rewrites, formulas } }: { cost: CostFigures }): ReactNode {
-  const most = Math.max(1, ...rewrites.map((row) => row.tokens));
+const USD = "Waste, USD";
+
+interface RowsProps {
+  label: string;
+  rows: RewriteRow[];
+  total: number;
+  formatUsd: (usd: number) => string;
+}
+
+/** Each bar's length is its share of the total. */
+function Rows({ label, rows, total, formatUsd }: RowsProps): ReactNode {
+  return (
+    <ul aria-label={label} className="flex flex-col gap-2 empty:hidden">
+      {rows.map((row) => (
+        <BarRow
+          key={row.reason}
+          label={row.hasFinding ? <CauseLabel cause={row.reason} label={row.label} charge="rewrittenTokens" /> : row.label}
+          figures={
+            <>
+              <CauseFigures {...row} estimated={false} formatUsd={formatUsd} />
+              {row.estimated && " · partly estimated"}
+            </>
+          }
+          share={row.tokens / total}
+          color={row.hasFinding ? "text-series-2" : "text-series-3"}
+          isEstimate={row.estimated}
+        >
+          {row.apiReasons.length > 0 && (
+            <p className="wrap-anywhere mt-1 text-muted text-xs">
+              The API's cache_miss_reason: <code className="text-ink">{row.apiReasons.join(", ")}</code>
+            </p>
+          )}
+          {row.advice.map((sentences) => (
+            <p key={sentences} className="mt-1 text-muted text-xs">
+              {sentences}
+            </p>
+          ))}
+        </BarRow>
+      ))}
+    </ul>
+  );
+}
+
+export function RewritesChart({ cost }: { cost: CostFigures }): ReactNode {
+  const { rewrites, rewrittenTokens, rewriteUsd, formulas } = cost;
+  const causes = rewrites.filter(({ hasFinding }) => hasFinding);
+  const remainder = rewrites.filter(({ hasFinding }) => !hasFinding);
+  const formatUsd = createDollarFormat(rewrites.map(({ usd }) => usd));
   return (
     <ChartFrame
       title="Cache rewrites by cause"
       description="Prompt tokens that were already cached, but were written to the cache and paid for again."
-      kind="measured"
+      kind={getRewriteBasis(cost)}
       formula={formulas.rewrites}
       csvName="cache-rewrites"
       table={{
-        columns: ["Cause", "Turns", "Tokens", "Waste, USD", "The API's cache_miss_reason"],
-        formats: { "Waste, USD": formatDollars },
-        rows: rewrites.map(({ label, turns, tokens, usd, apiReasons }) => [
+        columns: ["Cause", "Has a finding", "Turns", "Tokens", USD, "The API's cache_miss_reason"],
+        formats: { [USD]: formatUsd },
+        rows: [...causes, ...remainder].map(({ label, hasFinding, turns, tokens, usd, apiReasons }) => [
           label,
+          hasFinding ? "yes" : "no",
           turns,
           tokens,
           usd,
@@ -25,29 +74,12 @@ export function RewritesChart({ cost: { rewrites, formulas } }: { cost: CostFigu
         ]),
       }}
     >
-      {rewrites.length === 0 && <NoBars>No cached tokens were written again.</NoBars>}
-      {rewrites.map(({ reason, label, advice, apiReasons, turns, tokens, usd }) => (
-        <div key={reason}>
-          <p className="flex flex-wrap justify-between gap-x-3">
-            {label}
-            <span className="text-muted tabular-nums">
-              <span className="text-ink">{formatCount(tokens, "token")}</span> · {usd === null ? "unpriced" : formatDollars(usd)}{" "}
-              · {formatCount(turns, "turn")}
-            </span>
-          </p>
-          <div className="mt-0.5 h-2.5 min-w-0.5 rounded-xs bg-series-2" style={{ width: `${(100 * tokens) / most}%` }} />
-          {apiReasons.length > 0 && (
-            <p className="wrap-anywhere mt-1 text-muted text-xs">
-              The API's cache_miss_reason: <code className="text-ink">{apiReasons.join(", ")}</code>
-            </p>
-          )}
-          {advice.map((sentences) => (
-            <p key={sentences} className="mt-1 text-muted text-xs">
-              {sentences}
-            </p>
-          ))}
-        </div>
-      ))}
+      <Rows label="Charged to findings" rows={causes} total={rewrittenTokens} formatUsd={formatUsd} />
+      {causes.length > 0 && remainder.length > 0 && <p className="font-medium text-muted text-xs">The rest has no finding:</p>}
+      <Rows label="With no finding" rows={remainder} total={rewrittenTokens} formatUsd={formatUsd} />
+      <TotalRow>
+        <CauseFigures tokens={rewrittenTokens} usd={rewriteUsd} estimated={false} formatUsd={formatUsd} />
+      </TotalRow>
     </ChartFrame>
   );
 }

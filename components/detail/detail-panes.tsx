@@ -1,11 +1,13 @@
 import type { ReactNode } from "react";
-import { DETAIL_ID } from "@/components/session/headline";
+import { DETAIL_ID } from "@/components/session/next-step";
 import { useScreenState } from "@/components/session/screen-state";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { Tab, TabList, TabPanel, Tabs } from "@/components/ui/tabs";
 import { capitalise } from "@/lib/base/words";
 import { PANES } from "@/lib/client/session-place";
+import { isCacheFault } from "@/lib/model/cache-faults";
+import { describeCacheReads, isOnlyAboutCache, usesCache } from "@/lib/view/cache/log-text";
 import { describeAgreement, nameBlocks, nameRequest } from "@/lib/view/timeline/names";
 import { chooseFindingToFix } from "@/lib/view/timeline/selection";
 import { BlockPane } from "./block-pane";
@@ -21,11 +23,13 @@ import { RequestPane } from "./request-pane";
 /** Says how far the verdicts can be trusted: whether the API confirmed them, and what this kind of log cannot show. */
 function Evidence(): ReactNode {
   const { session } = useScreenState();
-  const { cannotProve } = session;
+  const { cannotProve, cost } = session;
+  const cacheReads = (usesCache(cost.cache) || cost.missedTokens > 0) && describeCacheReads(cost.cache.reads).join(" ");
   return (
     <Panel title="How sure is this?">
       <div className="flex flex-col gap-2 px-3 pb-3">
-        <p>{describeAgreement(session)}</p>
+        {(session.target || !cacheReads || !isOnlyAboutCache(session)) && <p>{describeAgreement(session)}</p>}
+        {cacheReads && <p>{cacheReads}</p>}
         {cannotProve.length > 0 && (
           <ul aria-label="What this log cannot prove" className="flex list-disc flex-col gap-1 pl-4 text-muted">
             {cannotProve.map((limit) => (
@@ -47,7 +51,7 @@ function SelectionTabs(): ReactNode {
   const finding = session.findings[findingIndex ?? -1];
   let subject: string | undefined;
   if (blockIndex !== null) subject = capitalise(nameBlocks(outline, [blockIndex]));
-  else if (finding) subject = editIndex === null ? "The finding" : "The edit";
+  else if (finding) subject = editIndex === null || isCacheFault(finding.cause) ? "The finding" : "The edit";
 
   return (
     <section id={DETAIL_ID} tabIndex={-1} aria-label="Detail" className="panel min-w-0 scroll-m-3">

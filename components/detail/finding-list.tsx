@@ -5,10 +5,17 @@ import { Button } from "@/components/ui/button";
 import { Prose } from "@/components/ui/code-block";
 import { Panel } from "@/components/ui/panel";
 import { formatCount, formatInteger } from "@/lib/base/words";
+import type { FindingView } from "@/lib/protocol/results";
+import { formatCacheUsd } from "@/lib/view/cache/findings";
 import { nameFindingPlace } from "@/lib/view/timeline/names";
 import { pointAtFinding } from "@/lib/view/timeline/selection";
 
 const PAGE_SIZE = 12;
+
+/** The blocks that a finding lost or, if it lost none, what it cost the cache. */
+function describeLoss(finding: FindingView): string | null {
+  return finding.blocksLost > 0 ? formatCount(finding.blocksLost, "block") : formatCacheUsd(finding);
+}
 
 export function FindingList(): ReactNode {
   const { session, outline, selection, select } = useScreenState();
@@ -33,8 +40,7 @@ export function FindingList(): ReactNode {
                 <Prose text={finding.label} />
               </span>
               <span className="text-muted text-xs tabular-nums">
-                {nameFindingPlace(session, finding)}
-                {finding.blocksLost > 0 && ` · ${formatCount(finding.blocksLost, "block")}`}
+                {[nameFindingPlace(session, finding), describeLoss(finding)].filter(Boolean).join(" · ")}
               </span>
             </button>
           </li>

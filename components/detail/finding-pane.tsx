@@ -3,9 +3,13 @@ import { Answer } from "@/components/session/answer";
 import { useScreenState } from "@/components/session/screen-state";
 import { Code, Prose } from "@/components/ui/code-block";
 import { formatCount } from "@/lib/base/words";
+import { isCacheFault } from "@/lib/model/cache-faults";
 import type { FindingView } from "@/lib/protocol/results";
 import { nameRequest } from "@/lib/view/timeline/names";
 import { findHighlighted } from "@/lib/view/timeline/selection";
+import { CacheCost } from "./cache-cost";
+import { CacheFacts } from "./cache-facts";
+import { CallDifference } from "./call-difference";
 import { ComparisonView } from "./comparison-view";
 import { GatewayChanges } from "./gateway-changes";
 import { ApiErrorNote } from "./request-pane";
@@ -16,6 +20,7 @@ export function FindingPane({ finding }: { finding: FindingView }): ReactNode {
   const request = session.requests[requestIndex];
   const isRepeat = editIndex !== null && requestIndex !== finding.firstRequestIndex;
   const isInHeadline = session.headline[0]?.includes(finding.message);
+  const isFault = isCacheFault(finding.cause);
   const harmedBlocks = findHighlighted(outline, selection).blocks.size;
 
   return (
@@ -35,14 +40,26 @@ export function FindingPane({ finding }: { finding: FindingView }): ReactNode {
           </>
         )}
       </p>
+      {!isInHeadline && <CacheCost finding={finding} />}
       {editIndex !== null && (
         <Answer query={{ kind: "edit", editIndex }}>
-          {(comparison) => <ComparisonView comparison={comparison} sides={["Before", "After"]} />}
+          {(comparison) =>
+            isFault ? (
+              <CallDifference comparison={comparison} />
+            ) : (
+              <ComparisonView comparison={comparison} sides={["Before", "After"]} />
+            )
+          }
         </Answer>
       )}
       {(finding.madeBy === "gateway" || finding.cause === "gateway_changed") && <GatewayChanges requestIndex={requestIndex} />}
       {request?.kind === "error" && (
         <Answer query={{ kind: "request", requestIndex }}>{({ error }) => error && <ApiErrorNote error={error} />}</Answer>
+      )}
+      {isFault && request && (
+        <Answer query={{ kind: "request", requestIndex }}>
+          {({ cache }) => cache && <CacheFacts request={request} cache={cache} />}
+        </Answer>
       )}
     </div>
   );

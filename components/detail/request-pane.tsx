@@ -6,14 +6,17 @@ import { useScreenState } from "@/components/session/screen-state";
 import { Code, Prose } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
-import { formatCount, formatDollars, formatInteger } from "@/lib/base/words";
+import { formatCount, formatDollars } from "@/lib/base/words";
+import { useAnswer } from "@/lib/client/session-data";
 import type { Place } from "@/lib/log/log";
 import type { ErrorExplanation } from "@/lib/model/api-error";
 import type { RequestDetail } from "@/lib/protocol/session-detail";
 import type { RequestColumn } from "@/lib/protocol/session-view";
 import { groupBlocksByOutcome } from "@/lib/view/timeline/block-state";
+import { getEditKind } from "@/lib/view/timeline/legend";
 import { describeRequest, nameRequest } from "@/lib/view/timeline/names";
 import { pointAtBlock, pointAtRequest } from "@/lib/view/timeline/selection";
+import { CacheFacts } from "./cache-facts";
 import { GatewayChanges } from "./gateway-changes";
 import { EditLinks, SelectLink } from "./select-link";
 
@@ -33,16 +36,9 @@ export function ApiErrorNote({ error }: { error: ErrorExplanation }): ReactNode 
   );
 }
 
-function describeTokens({
-  kind,
-  outputTokens,
-  cacheReadTokens = 0,
-  cacheWriteTokens = 0,
-  rewrittenTokens,
-}: RequestColumn): string {
+function describeOutput({ kind, outputTokens }: RequestColumn): string {
   if (outputTokens === undefined) return kind === "error" ? "None, as the request failed" : "Not logged";
-  const rewritten = rewrittenTokens ? ` (${formatInteger(rewrittenTokens)} of them for a second time)` : "";
-  return `${formatInteger(outputTokens)} output, ${formatInteger(cacheReadTokens)} read from cache, ${formatInteger(cacheWriteTokens)} written to it${rewritten}`;
+  return formatCount(outputTokens, "token");
 }
 
 function ReplayedBlocks(): ReactNode {
@@ -115,20 +111,25 @@ function LoggedDetails({ detail }: { detail: RequestDetail }): ReactNode {
 }
 
 export function RequestPane({ request }: { request: RequestColumn }): ReactNode {
-  const { session, outline, selection } = useScreenState();
+  const { reader, session, outline, selection, secrets } = useScreenState();
   const { requestIndex } = selection;
+  const { data, isPlaceholderData } = useAnswer(reader, session, { kind: "request", requestIndex }, secrets.revealed);
+  // Placeholder data is the previous request's answer.
+  const cache = isPlaceholderData ? null : data?.answer?.cache;
   const { parentIndex, startedAt, model, effort } = request;
   const edits = outline.editsAt.get(requestIndex);
   return (
     <div className="grid items-start gap-x-8 gap-y-3 xl:grid-cols-2">
       <Facts>
         <Fact name="Request">{describeRequest(request)}</Fact>
-        <Fact name="Edits">{edits && <EditLinks editIndexes={edits} />}</Fact>
+        <Fact name={edits?.every((index) => getEditKind(session, index) === "cache_varies") ? "Findings" : "Edits"}>
+          {edits && <EditLinks editIndexes={edits} />}
+        </Fact>
         <Fact name="Thinking">
           <ReplayedBlocks />
         </Fact>
         <Fact name="Model">{`${model ?? "Unknown"}, ${effort} effort`}</Fact>
-        <Fact name="Tokens">{describeTokens(request)}</Fact>
+        <Fact name="Output">{describeOutput(request)}</Fact>
         <Fact name="Started">{startedAt !== undefined && <Time at={startedAt} />}</Fact>
         <Fact name="Follows">
           {parentIndex !== undefined && (
@@ -138,6 +139,11 @@ export function RequestPane({ request }: { request: RequestColumn }): ReactNode 
       </Facts>
       <Answer query={{ kind: "request", requestIndex }}>{(detail) => <LoggedDetails detail={detail} />}</Answer>
       <GatewayChanges requestIndex={requestIndex} />
+      {cache && (
+        <div className="xl:col-span-2">
+          <CacheFacts request={request} cache={cache} />
+        </div>
+      )}
     </div>
   );
 }

@@ -1,8 +1,6 @@
-import { ArrowDown } from "lucide-react";
 import type { ReactNode } from "react";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { Badge } from "@/components/ui/badge";
-import { Button } from "@/components/ui/button";
 import { joinClasses } from "@/components/ui/classes";
 import { Prose } from "@/components/ui/code-block";
 import { Notice } from "@/components/ui/notice";
@@ -10,9 +8,9 @@ import { Time } from "@/components/ui/time";
 import { isHarmful } from "@/lib/base/vocabulary";
 import { formatApproximate } from "@/lib/base/words";
 import { listSessionFacts } from "@/lib/view/timeline/names";
-import { pointAtFinding } from "@/lib/view/timeline/selection";
 import { DoubtList } from "./doubt-list";
-import { IN_TIMELINE, useScreenState } from "./screen-state";
+import { NextStep } from "./next-step";
+import { useScreenState } from "./screen-state";
 import { TargetNotice } from "./target";
 
 const MAX_BAR_HEIGHT = 26;
@@ -54,21 +52,11 @@ function EffortGlance(): ReactNode {
   );
 }
 
-export const DETAIL_ID = "detail";
-
 /** The top of the session screen: what broke, where, what it cost and what to change. */
 export function Headline({ actions }: { actions: ReactNode }): ReactNode {
-  const { session, outline, select } = useScreenState();
+  const { session } = useScreenState();
   const [first, ...rest] = session.headline;
-  const worstIndex = session.findings.findIndex(isHarmful);
-  const worst = session.findings[worstIndex];
   const startedAt = session.requests[0]?.startedAt;
-
-  function showWorst(): void {
-    select(pointAtFinding(outline, worstIndex), IN_TIMELINE);
-    // The detail pane may not be rendered yet, if the selection has just switched tabs.
-    requestAnimationFrame(() => document.getElementById(DETAIL_ID)?.focus());
-  }
 
   return (
     <div className="flex flex-col gap-2">
@@ -101,17 +89,9 @@ export function Headline({ actions }: { actions: ReactNode }): ReactNode {
             </strong>{" "}
             <Prose text={rest.join(" ")} />
           </p>
-          {worst?.fix && (
-            <p>
-              <span className="font-semibold">What to change: </span>
-              <Prose text={worst.fix.advice} />{" "}
-              <Button variant="ghost" size="sm" className="-my-1 text-accent!" onClick={showWorst}>
-                Show the {pointAtFinding(outline, worstIndex).editIndex === null ? "finding" : "edit"} <ArrowDown />
-              </Button>
-            </p>
-          )}
+          <NextStep />
           {session.doubts.length > 0 && (
-            <Notice tone={worst ? "neutral" : "risk"}>
+            <Notice tone={session.findings.some(isHarmful) ? "neutral" : "risk"}>
               <DoubtList doubts={session.doubts} />
             </Notice>
           )}

@@ -9,6 +9,7 @@ import { Tab, TabList, TabPanel, Tabs } from "@/components/ui/tabs";
 import { capitalise } from "@/lib/base/words";
 import { TABS } from "@/lib/client/session-place";
 import type { OpenSession, SessionReader } from "@/lib/client/session-reader";
+import { isCacheFault } from "@/lib/model/cache-faults";
 import { Headline } from "./headline";
 import { RevealedNotice } from "./reveal";
 import { ScreenStateContext, useNewScreenState } from "./screen-state";
@@ -28,7 +29,8 @@ interface SessionScreenProps {
 export function SessionScreen({ reader, logged, actions, notice }: SessionScreenProps): ReactNode {
   const screen = useNewScreenState(reader, logged);
   const { session } = screen;
-  const failedChecks = new Set(session.findings.flatMap(({ severity, label }) => (severity === "lint" ? label : []))).size;
+  const failures = session.findings.filter(({ severity, cause }) => severity === "lint" || isCacheFault(cause));
+  const failedChecks = new Set(failures.map(({ label }) => label)).size;
   useEffect(() => {
     document.title = `${session.title} · Prefixscope`;
   }, [session.title]);

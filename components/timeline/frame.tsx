@@ -3,9 +3,9 @@ import { joinClasses } from "@/components/ui/classes";
 import type { ColumnRange, Grid } from "@/lib/view/timeline/grid";
 
 /** The timeline's dimensions, in pixels. */
-export const SIZES = { label: 116, row: 18, setup: 18, head: 30, bars: 24 };
+export const SIZES = { label: 116, row: 18, setup: 18, head: 30, outputBars: 24, cacheBars: 48 };
 export const ABOVE_ROWS = SIZES.setup + SIZES.head + 3 * SIZES.row + 1;
-export const BELOW_ROWS = 2 * SIZES.bars + 1;
+export const BELOW_ROWS = SIZES.outputBars + SIZES.cacheBars + 1;
 
 /** The layout that all bands (horizontal lines) of the timeline share. */
 export interface Frame {

@@ -30,6 +30,8 @@ const SHAPES = {
   break: { path: TRIANGLE, className: "fill-break stroke-break" },
   risk: { path: TRIANGLE, className: "fill-risk stroke-risk" },
   loss: { path: TRIANGLE, className: "fill-loss stroke-loss" },
+  cache_lost: { path: "m0 5l5.5 -9.5h-11z", className: "fill-series-2 stroke-series-2" },
+  cache_varies: { path: "m-5 -2h10m-10 4h10m-7.5 3.5l5 -11", className: "fill-none stroke-series-2" },
   harmless: { path: TRIANGLE, className: "fill-none stroke-series-3" },
 } satisfies Record<BlockState, Shape> & Record<string, Shape>;
 

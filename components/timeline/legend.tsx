@@ -4,6 +4,8 @@ import { joinClasses } from "@/components/ui/classes";
 import { STATE_LABELS, STATE_MEANINGS } from "@/lib/view/timeline/block-state";
 import { buildLegend, EDIT_LABELS, HEAD_LABELS } from "@/lib/view/timeline/legend";
 import type { Lane } from "@/lib/view/timeline/outline";
+import { CACHE_NOTES, PART_LABELS } from "@/lib/view/timeline/tokens";
+import { BarSwatch } from "./bar-paints";
 import { HeadIcon } from "./column-heads";
 import { BANDS, DISAGREEMENT, Glyph } from "./glyphs";
 
@@ -50,7 +52,16 @@ export function Legend({ lane }: { lane: Lane }): ReactNode {
         </Key>
       ))}
       {legend.paidLoss && <Key sign={<span className="size-2.5 bg-break" />}>output of a turn that lost thinking</Key>}
-      {legend.rewrite && <Key sign={<span className="size-2.5 bg-series-2" />}>cache written again</Key>}
+      {legend.cacheParts.map((part) => (
+        <Key key={part} sign={<BarSwatch part={part} />}>
+          {PART_LABELS[part]}
+        </Key>
+      ))}
+      {legend.cacheNotes.map((note) => (
+        <Key key={note} sign={<span className="text-ink">{CACHE_NOTES[note].tag}:</span>}>
+          {CACHE_NOTES[note].meaning}
+        </Key>
+      ))}
     </ul>
   );
 }

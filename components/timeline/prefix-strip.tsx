@@ -46,6 +46,7 @@ export function PrefixStrip({ frame, part, litEdits }: PrefixStripProps): ReactN
         // If a cell has several edits, each click selects the next.
         const next = edits[edits.indexOf(selection.editIndex ?? -1) + 1] ?? worst;
         const name = edits.map((index) => describeSelection(outline, pointAtEdit(outline, index))).join("; ");
+        const kind = getEditKind(view, worst);
         const isHighlighted = edits.some((index) => litEdits.has(index));
         return (
           <button
@@ -53,7 +54,7 @@ export function PrefixStrip({ frame, part, litEdits }: PrefixStripProps): ReactN
             type="button"
             tabIndex={-1}
             title={name}
-            aria-label={`Edit in ${part}: ${name}`}
+            aria-label={`${kind === "cache_varies" ? "Difference" : "Edit"} in ${part}: ${name}`}
             aria-pressed={isHighlighted}
             style={getCellBox(frame, column)}
             className={joinClasses(
@@ -62,7 +63,7 @@ export function PrefixStrip({ frame, part, litEdits }: PrefixStripProps): ReactN
             )}
             onClick={() => select(pointAtEdit(outline, next), { pane: "selected" })}
           >
-            <Glyph shape={getEditKind(view, worst)} />
+            <Glyph shape={kind} />
             {edits.length > 1 && edits.length}
           </button>
         );

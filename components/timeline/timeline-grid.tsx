@@ -139,7 +139,7 @@ export function TimelineGrid({ grid, showsOverview, onUnfold }: TimelineGridProp
         className="relative isolate resize-y select-none overflow-auto overscroll-x-contain border-t [scrollbar-width:thin] [overflow-anchor:none]"
         style={{
           minHeight: ABOVE_ROWS + BELOW_ROWS + 2 * SIZES.row,
-          height: `min(${ABOVE_ROWS + BELOW_ROWS + Math.max(grid.rows.length, 2) * SIZES.row + 12}px, max(36vh, 300px))`,
+          height: `min(${ABOVE_ROWS + BELOW_ROWS + Math.max(grid.rows.length, 2) * SIZES.row + 12}px, max(36vh + 24px, 324px))`,
         }}
       >
         <GridBands frame={frame} drawnRows={drawnRows} onUnfold={onUnfold} />

@@ -4,14 +4,21 @@ import { ConversationPicker } from "@/components/session/conversation-picker";
 import { useScreenState } from "@/components/session/screen-state";
 import { Button } from "@/components/ui/button";
 import { formatCount, formatInteger } from "@/lib/base/words";
+import { isOnlyAboutCache } from "@/lib/view/cache/log-text";
 import { listBreaks, locateAmongBreaks } from "@/lib/view/timeline/breaks";
 import { buildFoldedColumns, buildPlainColumns, type Column, isFold, LONG_LANE } from "@/lib/view/timeline/columns";
 import { buildGrid } from "@/lib/view/timeline/grid";
 import { describeSelection } from "@/lib/view/timeline/names";
 import { getLane } from "@/lib/view/timeline/outline";
 import type { Selection } from "@/lib/view/timeline/selection";
+import { BarPatterns } from "./bar-paints";
 import { Legend } from "./legend";
 import { TimelineGrid } from "./timeline-grid";
+
+const HOW_THINKING_WORKS =
+  "Each request sends the model's earlier thinking back. A block stays valid only while everything before it is unchanged.";
+const HOW_CACHING_WORKS =
+  "A request reads from the prompt cache only as far as it matches an earlier one exactly, and pays more for the rest.";
 
 function BreakStepper(): ReactNode {
   const { outline, selection, select } = useScreenState();
@@ -70,7 +77,7 @@ export function Timeline(): ReactNode {
       <div className="flex min-h-9 flex-wrap items-center gap-x-3 gap-y-1 px-3 py-1">
         <ConversationPicker />
         <p className="min-w-0 flex-1 basis-80 text-muted text-xs">
-          Each request sends the model's earlier thinking back. A block stays valid only while everything before it is unchanged.
+          {isOnlyAboutCache(outline.view) ? HOW_CACHING_WORKS : HOW_THINKING_WORKS}
         </p>
         <div className="flex items-center gap-1">
           {canFold && (
@@ -81,6 +88,7 @@ export function Timeline(): ReactNode {
           <BreakStepper />
         </div>
       </div>
+      <BarPatterns />
       <TimelineGrid key={String(isFolded)} grid={grid} showsOverview={isLong} onUnfold={unfold} />
       <Legend lane={lane} />
       <p role="status" aria-label="Selection" className="sr-only">

@@ -1,30 +1,52 @@
 import { type ReactNode, useMemo } from "react";
 import { formatCompact } from "@/components/charts/chart-style";
 import { useScreenState } from "@/components/session/screen-state";
-import { formatInteger } from "@/lib/base/words";
 import { isFold } from "@/lib/view/timeline/columns";
+import { nameTurnRange } from "@/lib/view/timeline/names";
 import { pointAtRequest } from "@/lib/view/timeline/selection";
-import { buildTokenBars } from "@/lib/view/timeline/tokens";
+import { type BarPart, buildTokenBars, CACHE_NOTES, describeTokenBar, type Measure } from "@/lib/view/timeline/tokens";
 import { listCells } from "@/lib/view/timeline/viewport";
+import { PAINTS } from "./bar-paints";
 import { Band, type Frame, getCellCentre, getRangeBox, SIZES } from "./frame";
 
-const MEASURES = {
-  output: { label: "output", fill: "fill-series-3/60", markFill: "fill-break", mark: "on a turn that lost thinking" },
-  cache: { label: "cache read", fill: "fill-series-1/50", markFill: "fill-series-2", mark: "written again" },
+/** `headroom` is the space above the tallest bar. In the cache row it holds a note's tag. */
+const ROWS: Record<Measure, { label: string; height: number; headroom: number }> = {
+  output: { label: "output", height: SIZES.outputBars, headroom: 4 },
+  cache: { label: "cache", height: SIZES.cacheBars, headroom: 11 },
 };
 
+/** Waste is drawn however small it is. Any other part is left out if it is thinner than half a pixel. */
+const ALWAYS_DRAWN: BarPart[] = ["rewritten", "missedWrite", "outputAfterLoss"];
+
 /** A band of token bars on the timeline's columns. Its label shows the value of the tallest bar. */
-export function TokenBars({ frame, measure }: { frame: Frame; measure: keyof typeof MEASURES }): ReactNode {
-  const { session, select } = useScreenState();
-  const { label, fill, markFill, mark } = MEASURES[measure];
+export function TokenBars({ frame, measure }: { frame: Frame; measure: Measure }): ReactNode {
+  const { session, outline, select } = useScreenState();
+  const { label, height, headroom } = ROWS[measure];
   const { columns } = frame.grid;
   const { bars, most } = useMemo(() => buildTokenBars(session, columns, measure), [session, columns, measure]);
   const width = Math.min(frame.columnWidth - 10, 24);
-  const scaleHeight = (tokens: number): number => (tokens > 0 ? Math.max(1, ((SIZES.bars - 4) * tokens) / most) : 0);
+
+  // Each part is one path across all columns, which keeps the DOM of a full grid small.
+  const paths = new Map<BarPart, string>();
+  const cells = listCells(frame.drawn).flatMap((columnIndex) => {
+    const bar = bars[columnIndex];
+    const column = columns[columnIndex];
+    if (!bar || !column) return [];
+    const centre = getCellCentre(frame, frame.drawn, columnIndex);
+    let top = height;
+    for (const { part, tokens } of bar.parts) {
+      const exact = ((height - headroom) * tokens) / most;
+      if (exact < 0.5 && top < height && !ALWAYS_DRAWN.includes(part)) continue;
+      const drawn = Math.max(1, exact);
+      top -= drawn;
+      paths.set(part, `${paths.get(part) ?? ""}M${centre - width / 2} ${top}h${width}v${drawn}h${-width}z`);
+    }
+    return { bar, column, centre, top };
+  });
 
   return (
     <Band
-      height={SIZES.bars}
+      height={height}
       label={
         <>
           {label}
@@ -34,25 +56,35 @@ export function TokenBars({ frame, measure }: { frame: Frame; measure: keyof typ
         </>
       }
     >
-      <svg aria-hidden="true" className="absolute top-0 h-full" style={getRangeBox(frame, frame.drawn)}>
-        {listCells(frame.drawn).map((columnIndex) => {
-          const bar = bars[columnIndex];
-          const column = columns[columnIndex];
-          if (!bar || !column) return null;
-          const x = getCellCentre(frame, frame.drawn, columnIndex) - width / 2;
-          const plain = scaleHeight(bar.plain);
-          const marked = scaleHeight(bar.marked);
-          const parts = [
-            bar.plain > 0 || !marked ? `${formatInteger(bar.plain)} ${label} tokens` : [],
-            marked ? `${formatInteger(bar.marked)} tokens ${mark}` : [],
-          ];
+      {/* biome-ignore lint/a11y/noSvgWithoutTitle: each bar has its own title. */}
+      <svg className="absolute top-0 h-full" style={getRangeBox(frame, frame.drawn)}>
+        {[...paths].map(([part, path]) => (
+          <path key={part} d={path} {...PAINTS[part]} />
+        ))}
+        {cells.map(
+          ({ bar: { note }, centre, top }) =>
+            note && (
+              <text key={centre} x={centre} y={top - 2} textAnchor="middle" className="fill-muted text-[9px]">
+                {CACHE_NOTES[note].tag}
+              </text>
+            ),
+        )}
+        {cells.map(({ bar, column, centre }) => {
+          const [first] = column.requestIndexes;
+          const turns = nameTurnRange(outline, first, column.requestIndexes.at(-1) ?? first);
           return (
-            // biome-ignore lint/a11y/noStaticElementInteractions: a shortcut for the mouse; the column's header does the same.
-            <g key={columnIndex} className="cursor-pointer" onClick={() => select(pointAtRequest(column.requestIndexes[0]))}>
-              <title>{parts.flat().join(", ") + (isFold(column) ? ", on average" : "")}</title>
-              <rect x={x} y={SIZES.bars - plain} width={width} height={plain} className={fill} />
-              {marked > 0 && <rect x={x} y={SIZES.bars - plain - marked} width={width} height={marked} className={markFill} />}
-            </g>
+            // biome-ignore lint/a11y/noInteractiveElementToNoninteractiveRole: the click is a shortcut for the mouse; the column's header does the same.
+            <rect
+              key={centre}
+              role="img"
+              x={centre - frame.columnWidth / 2}
+              width={frame.columnWidth}
+              height={height}
+              className="cursor-pointer fill-transparent"
+              onClick={() => select(pointAtRequest(first))}
+            >
+              <title>{`${isFold(column) ? "On average in" : "At"} ${turns}: ${describeTokenBar(bar)}`}</title>
+            </rect>
           );
         })}
       </svg>

@@ -1,5 +1,14 @@
-import type { Segment, ShownChange } from "@/lib/protocol/results";
+import { isCacheFault } from "@/lib/model/cache-faults";
+import type { FindingView, RequestDiff, Segment, ShownChange } from "@/lib/protocol/results";
 import type { SessionDigest } from "@/lib/protocol/session-digest";
+
+/**
+ * The changes of an edit's diff that belong to the finding. The diff also lists the request's other edits. A cache fault's diff is
+ * between two conversations, and all of it is the fault's.
+ */
+export function listOwnChanges({ cause }: Pick<FindingView, "cause">, diff: RequestDiff | null): ShownChange[] {
+  return diff?.changes.filter((change) => isCacheFault(cause) || change.cause === cause) ?? [];
+}
 
 export function findDigestChanges(digest: SessionDigest, findingIndex: number): ShownChange[] {
   return digest.changes.find((entry) => entry.findingIndex === findingIndex)?.changes ?? [];

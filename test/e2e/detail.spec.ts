@@ -143,13 +143,7 @@ test("each cost chart has its formula, a table and a CSV, in which log text is n
   const log = agentLog({ name: "cost", turns: 6, model: "=1+1", body: datedPrompt([3]) });
   const session = await new Session(page).openLog(server, log, "?tab=cost");
   const files = [];
-  for (const title of [
-    "Extra output by effort level",
-    "What if",
-    "Output per turn",
-    "Cache rewrites by cause",
-    "Your own turns",
-  ]) {
+  for (const title of ["Extra output by effort level", "What if", "Output per turn", "Input and the cache", "Your own turns"]) {
     const chart = session.panel(title);
     await chart.getByRole("button", { name: "Formula" }).click();
     await chart.getByRole("button", { name: "Table" }).click();

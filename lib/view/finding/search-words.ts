@@ -179,7 +179,7 @@ function findSettingName(path: string | null): string[] {
 /** Returns up to three fixed strings, best first. `changes` are the finding's own, with secrets masked. */
 export function findSearchWords(finding: SearchedFinding, changes: ShownChange[]): string[] {
   if (finding.madeBy === "gateway") return [];
-  if (!finding.isClientEdit) return findSettingName(finding.path);
+  if (!finding.isClientEdit && finding.cause !== "cache_prefix_varies") return findSettingName(finding.path);
   const quotable = changes.filter(({ showsThinking }) => !showsThinking).slice(0, MAX_CHANGES);
   const words = quotable.flatMap((change) => findWordsOfChange(finding, change));
   return [...new Set(words)].slice(0, MAX_PHRASES);

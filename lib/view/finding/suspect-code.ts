@@ -1,3 +1,4 @@
+import { type CacheFaultName, isCacheFault } from "@/lib/model/cache-faults";
 import type { Cause, FindingView } from "@/lib/protocol/results";
 
 /** Says what kind of code makes each edit, for when the edit leaves no words to search for. Nothing here comes from the log. */
@@ -54,6 +55,21 @@ const BY_CAUSE: Partial<Record<Cause, string>> = {
   signature_damaged: "a stream reader that misses `signature_delta`, or a store or scrubber that cuts or changes long strings",
 };
 
+const PLACES_MARKERS = "the code that builds the request and sets `cache_control` or `cachePoint`";
+
+/** Null for a fault whose fix is not in the client's code, or names no code. */
+const BY_CACHE_FAULT: Record<CacheFaultName, string | null> = {
+  cache_marker_missing: null,
+  cache_messages_unmarked: PLACES_MARKERS,
+  cache_marker_left_behind: PLACES_MARKERS,
+  cache_marker_after_varying: PLACES_MARKERS,
+  cache_prefix_varies: "code that builds the tools, the system prompt or the first message from values that differ between calls",
+  cache_marker_too_short: PLACES_MARKERS,
+  cache_marker_out_of_reach: PLACES_MARKERS,
+  cache_marker_ignored: null,
+  cache_parallel_writes: "code that starts many calls at once, such as `Promise.all`, `asyncio.gather` or a pool of workers",
+};
+
 /** Returns a sentence that begins "Look for", or null if the client's code did not make the edit. */
 export function describeSuspectCode({
   cause,
@@ -61,8 +77,8 @@ export function describeSuspectCode({
   isClientEdit,
   madeBy,
 }: Pick<FindingView, "cause" | "kind" | "isClientEdit" | "madeBy">): string | null {
-  const suspect =
-    (isClientEdit || (cause === "model_switch" && madeBy !== "gateway")) &&
-    ((Object.hasOwn(BY_KIND, kind) && BY_KIND[kind]) || BY_CAUSE[cause]);
+  const isClients = isClientEdit || ((cause === "model_switch" || isCacheFault(cause)) && madeBy !== "gateway");
+  const byCause = isCacheFault(cause) ? BY_CACHE_FAULT[cause] : BY_CAUSE[cause];
+  const suspect = isClients && ((Object.hasOwn(BY_KIND, kind) && BY_KIND[kind]) || byCause);
   return suspect ? `Look for ${suspect}.` : null;
 }

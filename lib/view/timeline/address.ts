@@ -1,4 +1,4 @@
-import { isHarmful } from "@/lib/base/vocabulary";
+import { chooseLeadingFinding } from "../cache/findings";
 import { findRun, getLane, type Outline } from "./outline";
 import { pointAtBlock, pointAtConversation, pointAtFinding, pointAtRequest, type Selection } from "./selection";
 
@@ -66,12 +66,17 @@ function findBlockByAnchor(outline: Outline, requestIndex: number, blockAnchor: 
   return listBlocksIn(outline, holderIndex)[number - 1];
 }
 
-/** For an address without a request: the finding of the named cause, else the worst finding, else the first conversation. */
-function chooseOpeningSelection(outline: Outline, { cause, kind }: Address): Selection {
-  const { findings } = outline.view;
+/**
+ * For an address without a request: the finding of the named cause, else the leading finding, else the first request that wrote
+ * the cache again, else the first conversation.
+ */
+export function chooseOpeningSelection(outline: Outline, { cause, kind }: Partial<Address> = {}): Selection {
+  const { findings, requests } = outline.view;
   const ofCause = findings.filter((finding) => finding.cause === cause);
-  const chosen = ofCause.find((finding) => finding.kind === kind) ?? ofCause[0] ?? findings.find(isHarmful);
-  return chosen ? pointAtFinding(outline, findings.indexOf(chosen)) : pointAtConversation(outline, 0);
+  const chosen = ofCause.find((finding) => finding.kind === kind) ?? ofCause[0] ?? chooseLeadingFinding(findings);
+  if (chosen) return pointAtFinding(outline, findings.indexOf(chosen));
+  const rewriteIndex = requests.findIndex(({ rewrittenTokens }) => rewrittenTokens);
+  return rewriteIndex >= 0 ? pointAtRequest(rewriteIndex) : pointAtConversation(outline, 0);
 }
 
 /** Lists the indexes of the findings with this cause in the request's conversation. */

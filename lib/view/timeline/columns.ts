@@ -21,10 +21,14 @@ export function hasSameSetup(a: RequestColumn, b: RequestColumn): boolean {
 function isEvent(request: RequestColumn, previous: RequestColumn | undefined): boolean {
   if (!previous || !hasSameSetup(request, previous) || request.loss || request.httpStatus) return true;
   if (request.kind === "error" || request.kind === "compaction") return true;
+  if (request.cacheNote !== previous.cacheNote || (request.rewrittenTokens && !previous.rewrittenTokens)) return true;
   return (request.marks ?? []).some((mark) => !REPEATING_MARKS.includes(mark) || !previous.marks?.includes(mark));
 }
 
-/** Finds the requests that must not be folded: those with an edit, an error, a new model, or a block whose state changes. */
+/**
+ * Finds the requests that must not be folded: those with an edit, an error, a new model, the first of a run of cache
+ * rewrites, or a block whose state changes.
+ */
 function findEvents(outline: Outline, lane: Lane): Set<number | undefined> {
   const { view, editsAt } = outline;
   const events = new Set([lane.requestIndexes.at(-1), ...view.findings.map((finding) => finding.firstRequestIndex)]);

@@ -1,7 +1,9 @@
 import { isHarmful } from "@/lib/base/vocabulary";
+import { isCacheFault } from "@/lib/model/cache-faults";
 import type { RequestColumn, SessionView } from "@/lib/protocol/session-view";
 import { type BlockState, getBlockState, isPredicted, STATE_LABELS } from "./block-state";
 import type { Lane, Outline } from "./outline";
+import { BAR_PARTS, type BarPart, type CacheNote, countPart } from "./tokens";
 
 /** The icons that a column's header can show, with their labels in the legend. */
 export const HEAD_LABELS = {
@@ -22,6 +24,8 @@ export const EDIT_LABELS = {
   break: "edit that invalidated thinking",
   risk: "edit that will break on a model that verifies signatures",
   loss: "reasoning lost from here",
+  cache_lost: "edit that lost only the cache",
+  cache_varies: "differs from call to call, so the cache is not shared",
   harmless: "harmless edit",
 };
 export type EditKind = keyof typeof EDIT_LABELS;
@@ -33,7 +37,8 @@ export interface Legend {
   hiddenPart: boolean;
   disagreement: boolean;
   paidLoss: boolean;
-  rewrite: boolean;
+  cacheParts: BarPart[];
+  cacheNotes: CacheNote[];
 }
 
 export function listHeadMarks({ kind, marks = [] }: RequestColumn): HeadMark[] {
@@ -41,10 +46,13 @@ export function listHeadMarks({ kind, marks = [] }: RequestColumn): HeadMark[] {
   return [...new Set(names)].filter((name): name is HeadMark => name !== undefined && name in HEAD_LABELS);
 }
 
-export function getEditKind({ edits, findings }: SessionView, editIndex: number): EditKind {
+export function getEditKind({ edits, findings, requests }: SessionView, editIndex: number): EditKind {
   const edit = edits[editIndex];
-  const finding = edit && !edit.harmless && findings[edit.findingIndex];
-  return finding && isHarmful(finding) ? finding.severity : "harmless";
+  const finding = findings[edit?.findingIndex ?? -1];
+  if (!edit || !finding) return "harmless";
+  if (!edit.harmless && isHarmful(finding)) return finding.severity;
+  if (isCacheFault(finding.cause)) return "cache_varies";
+  return finding.rewrittenTokens > 0 && requests[edit.requestIndex]?.rewrittenTokens ? "cache_lost" : "harmless";
 }
 
 /** Lists the symbols that appear in one conversation's timeline. */
@@ -68,6 +76,7 @@ export function buildLegend({ view, editsAt }: Outline, lane: Lane): Legend {
     hiddenPart: requests.some((request) => request.hidden),
     disagreement: runs.some((run) => run.disagrees),
     paidLoss: requests.some((request) => request.loss === "paid" && request.outputTokens),
-    rewrite: requests.some((request) => request.rewrittenTokens),
+    cacheParts: BAR_PARTS.cache.filter((part) => requests.some((request) => countPart(request, part) > 0)),
+    cacheNotes: [...new Set(requests.flatMap(({ cacheNote }) => cacheNote ?? []))],
   };
 }

@@ -1,5 +1,5 @@
-import { isHarmful } from "@/lib/base/vocabulary";
 import type { FindingView } from "@/lib/protocol/results";
+import { chooseLeadingFinding } from "../cache/findings";
 import { findRequestAtOffset, findRun, getLane, isBlockInRequest, type Outline } from "./outline";
 
 /** What the user has selected: always a request, and within it either a block, a finding (with its edit, if any), or nothing. */
@@ -29,11 +29,15 @@ export function pointAtFinding({ view, editsAt }: Outline, findingIndex: number,
   return { ...pointAtRequest(requestIndex), editIndex, findingIndex };
 }
 
-/** Selects the conversation's worst finding or, if it has none, its last request. */
+function findLeadingFinding({ findings }: Outline["view"], conversationIndex: number | undefined): FindingView | undefined {
+  return chooseLeadingFinding(findings.filter((finding) => finding.conversationIndex === conversationIndex));
+}
+
+/** Selects the conversation's leading finding or, if it has none, its last request. */
 export function pointAtConversation(outline: Outline, conversationIndex: number): Selection {
-  const index = outline.view.findings.findIndex((found) => found.conversationIndex === conversationIndex && isHarmful(found));
-  return index >= 0
-    ? pointAtFinding(outline, index)
+  const finding = findLeadingFinding(outline.view, conversationIndex);
+  return finding
+    ? pointAtFinding(outline, outline.view.findings.indexOf(finding))
     : pointAtRequest(outline.lanes[conversationIndex]?.requestIndexes.at(-1) ?? 0);
 }
 
@@ -50,7 +54,7 @@ export function findHighlighted(
 
 /**
  * Chooses the finding whose fix to show: the selected finding, else the latest that broke the selected block, else the
- * conversation's worst.
+ * conversation's leading finding.
  */
 export function chooseFindingToFix(
   { view }: Outline,
@@ -60,10 +64,7 @@ export function chooseFindingToFix(
   const edits = findRun(block, requestIndex) ? (block?.editIndexes ?? []).flatMap((index) => view.edits[index] ?? []) : [];
   const conversationIndex = view.requests[requestIndex]?.conversationIndex;
   const latestEdit = edits.findLast((edit) => edit.requestIndex <= requestIndex);
-  return (
-    view.findings[findingIndex ?? latestEdit?.findingIndex ?? -1] ??
-    view.findings.find((finding) => finding.conversationIndex === conversationIndex && isHarmful(finding))
-  );
+  return view.findings[findingIndex ?? latestEdit?.findingIndex ?? -1] ?? findLeadingFinding(view, conversationIndex);
 }
 
 /** Selects the request's first harmful edit or, if it has none, the request itself. */

@@ -51,7 +51,7 @@ describe("bars", () => {
   test("a fold shows the mean of its logged turns, and a turn without usage has no bar", () => {
     const columns = [{ requestIndexes: [0, 1, 2] }, { requestIndexes: [2] }];
     expect(buildTokenBars({ requests: turns }, columns, "output")).toEqual({
-      bars: [{ plain: 200, marked: 0 }, null],
+      bars: [{ parts: [{ part: "output", tokens: 200 }] }, null],
       most: 200,
     });
   });

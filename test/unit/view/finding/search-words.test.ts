@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { listOwnChanges } from "@/lib/view/finding/agent-task";
+import { listOwnChanges } from "@/lib/view/diff-sides";
 import { findSearchWords } from "@/lib/view/finding/search-words";
 import { describeSuspectCode } from "@/lib/view/finding/suspect-code";
 import { CANARY, canaryLog } from "@/test/support/canary-log";
