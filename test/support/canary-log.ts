@@ -1,7 +1,8 @@
+import { clockedCalls, lateMarkedCalls } from "./cache-logs";
 import { Agent, bound, dropped, text } from "./conversation";
 import { jsonLines } from "./read";
 
-/** Synthetic logs in which every string and key that the API leaves free holds the canary, and every kind of edit is made. */
+/** Synthetic logs in which every string and key that the API leaves free holds the canary, with every kind of edit and two cache faults. */
 
 export const CANARY = "zqcanary";
 const c = (words: string) => `${CANARY}_${words}`;
@@ -94,5 +95,10 @@ export function canaryLog() {
     };
     return agent.log.records;
   });
-  return jsonLines(records);
+  const calls = { session: c("session"), reason: c("miss") };
+  return jsonLines([
+    ...records,
+    ...clockedCalls({ ...calls, word: c("clocked") }),
+    ...lateMarkedCalls({ ...calls, word: c("late") }),
+  ]);
 }

@@ -1,6 +1,7 @@
 import { sumBy } from "@/lib/base/maps";
 import { MAX_TRANSCRIPT_PAGE, type PaneQuery } from "@/lib/protocol/session-detail";
 import type { SessionView } from "@/lib/protocol/session-view";
+import { chooseOpeningSelection } from "@/lib/view/timeline/address";
 import { buildOutline, findPrecedingRequest } from "@/lib/view/timeline/outline";
 
 /** The number of pairs grows with the square of a session's length, so a file has either all pairs of a kind or none. */
@@ -57,7 +58,8 @@ export function listQueryTiers(view: SessionView): PaneQuery[][] {
   const allRequests = [...view.requests.keys()];
   const findingRequests = view.findings.map(({ firstRequestIndex }) => firstRequestIndex);
   const lastRequests = outline.lanes.flatMap(({ requestIndexes }) => requestIndexes.slice(-1));
-  const keyRequests = [...new Set([...findingRequests, ...lastRequests])];
+  const openingRequest = chooseOpeningSelection(outline).requestIndex;
+  const keyRequests = [...new Set([openingRequest, ...findingRequests, ...lastRequests])];
   const findingEdits = findingRequests.flatMap((index) => outline.editsAt.get(index) ?? []);
   const repairs = view.conversations.flatMap(({ repairRequestIndex: requestIndex }): PaneQuery[] =>
     requestIndex === undefined ? [] : [{ kind: "repair", requestIndex }],

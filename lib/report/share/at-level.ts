@@ -1,10 +1,11 @@
 import { getOrCreate } from "@/lib/base/maps";
 import type { ShareLevel } from "@/lib/base/vocabulary";
+import { isCacheFault } from "@/lib/model/cache-faults";
 import type { ModelTable } from "@/lib/model/models";
 import type { SessionAnswers, SessionQuery } from "@/lib/protocol/session-detail";
 import type { SessionView } from "@/lib/protocol/session-view";
 import type { LimitedLevel } from "@/lib/protocol/share-levels";
-import { limitDiff, limitRequestDetail } from "./limited-detail";
+import { canQuote, limitDiff, limitRequestDetail } from "./limited-detail";
 import { limitFix, limitView } from "./limited-view";
 
 /**
@@ -29,6 +30,15 @@ function isReplayedIn(view: SessionView, requestIndex: number, blockIndex: numbe
   return block.runs.some(({ from, to }) => from <= requestIndex && requestIndex <= to);
 }
 
+/**
+ * A cache fault's diff is between two calls, and its changes are named like edits. So the fault decides whether they are quoted:
+ * a clock in a shared prompt is, and two users' questions after a shared prompt are not.
+ */
+function mayQuoteEdit({ edits, findings }: SessionView, editIndex: number, level: LimitedLevel): boolean {
+  const cause = findings[edits[editIndex]?.findingIndex ?? -1]?.cause;
+  return cause !== undefined && (!isCacheFault(cause) || canQuote(cause, level));
+}
+
 type Answer = SessionAnswers[keyof SessionAnswers];
 
 /** Memoizes the views. A report file asks about every block, and each such query needs the view. */
@@ -47,7 +57,8 @@ async function answerLimited(ask: Ask, query: SessionQuery, level: LimitedLevel,
       return limitRequestDetail(await ask(query));
     case "edit": {
       const edit = await ask(query);
-      return { ...limitDiff(edit, level), fix: limitFix(edit.fix) };
+      const mayQuote = mayQuoteEdit(await ask({ kind: "view", target: query.target }), query.editIndex, level);
+      return { ...limitDiff(edit, mayQuote ? level : "structure"), fix: limitFix(edit.fix) };
     }
     case "block": {
       const view = await ask({ kind: "view", target: query.target });

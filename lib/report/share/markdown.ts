@@ -1,12 +1,17 @@
 import { STATUS_LABELS } from "@/lib/base/vocabulary";
-import { formatApproximate, formatCount, formatDollars, formatInteger, toExcerpt } from "@/lib/base/words";
+import { capitalise, formatApproximate, formatCount, formatDollars, formatInteger, toExcerpt } from "@/lib/base/words";
+import type { CostFigures } from "@/lib/cost/figures";
+import { isCacheFault } from "@/lib/model/cache-faults";
 import type { FindingView, ShownChange } from "@/lib/protocol/results";
 import type { SessionDigest } from "@/lib/protocol/session-digest";
 import type { SessionView } from "@/lib/protocol/session-view";
 import { LEVEL_MEANINGS } from "@/lib/protocol/share-levels";
+import { describeCacheCharges } from "@/lib/view/cache/findings";
+import { describeCacheReads, getRewriteBasis, isOnlyAboutCache, usesCache } from "@/lib/view/cache/log-text";
 import { describeMissingCosts, hasUsage } from "@/lib/view/cost-text";
 import { findDigestChanges } from "@/lib/view/diff-sides";
 import { makeFence } from "@/lib/view/fence";
+import { buildLifetimeBars } from "@/lib/view/lifetime-bars";
 import { describeAgreement, describePrediction } from "@/lib/view/timeline/names";
 import { describeMoreChanges, formatDiff } from "../diff-text";
 
@@ -20,6 +25,7 @@ const MAX_CHANGES = 3;
 const MAX_MODELS = 5;
 const MAX_SNIPPET = 4000;
 const SNIPPET_TOO_LONG = "The fix's snippet is too long for a summary. Copy it from the session.";
+const TWO_CALLS = "An earlier call in another conversation (-), against this call (+):";
 const DIFF_SIZE = { places: 5, width: 200 };
 const SIGNS = { removed: "-", added: "+", same: " " };
 
@@ -68,12 +74,17 @@ export function formatChange(change: ShownChange): string[] {
   return [formatCodeBlock("diff", lines.join("\n"))];
 }
 
-function formatFinding({ label, message, cause, severity, path, fix }: FindingView, changes: ShownChange[]): string[] {
+function formatFinding(finding: FindingView, changes: ShownChange[]): string[] {
+  const { label, message, cause, severity, path, fix } = finding;
+  const charges = describeCacheCharges(finding);
+  const diffs = changes.slice(0, MAX_CHANGES).flatMap(formatChange);
   const location = path ? ` at ${formatCode(path)}` : "";
   const paragraphs = [
     `### ${formatProse(label)}`,
     `${formatCode(cause)} (${severity})${location}. ${formatProse(message)}`,
-    ...changes.slice(0, MAX_CHANGES).flatMap(formatChange),
+    ...(charges ? [`**Cache cost.** ${formatProse(capitalise(charges))}.`] : []),
+    ...(isCacheFault(cause) && diffs.length > 0 ? [TWO_CALLS] : []),
+    ...diffs,
   ];
   if (changes.length > MAX_CHANGES) paragraphs.push(`And ${describeMoreChanges(changes.length, MAX_CHANGES)}.`);
   if (!fix) return paragraphs;
@@ -87,10 +98,45 @@ function formatFinding({ label, message, cause, severity, path, fix }: FindingVi
 const formatUsd = (usd: number | null): string => (usd === null ? "unpriced" : formatDollars(usd));
 const formatEstimate = (tokens: number): string => (tokens > 0 ? `about ${formatApproximate(tokens)}` : "0");
 
+/** Each total is followed by its causes, which add up to it. */
+function listCacheRows(cost: CostFigures): string[][] {
+  const { rewrittenTokens, rewriteUsd, rewrites, missedTokens, missedUsd, cache } = cost;
+  const nameCause = (label: string): string => `… ${formatProse(label)}`;
+  const rewriteRows = [
+    [
+      `Cache rewrites (${getRewriteBasis(cost)})`,
+      formatInteger(rewrittenTokens),
+      rewrittenTokens === 0 ? "" : formatUsd(rewriteUsd),
+    ],
+    ...rewrites.map(({ label, tokens, usd }) => [nameCause(label), formatInteger(tokens), formatUsd(usd)]),
+  ];
+  if (missedTokens === 0) return rewriteRows;
+  return [
+    ...rewriteRows,
+    ["Missed cache reads (estimate)", formatEstimate(missedTokens), formatUsd(missedUsd)],
+    ...cache.missed.map(({ label, tokens, usd }) => [nameCause(label), formatEstimate(tokens), formatUsd(usd)]),
+  ];
+}
+
+/** Lifetimes are compared only if another one is advised. */
+function describeCache({ cache }: CostFigures): string[] {
+  const { reads, apiReasons, policies, advice } = cache;
+  const prices = buildLifetimeBars(policies).bars.map(({ label, price }) => `${label.toLowerCase()} ${price}`);
+  const paragraphs = [
+    usesCache(cache) && describeCacheReads(reads).join(" "),
+    ...apiReasons.map(
+      ({ reason, requests }) =>
+        `The API's ${formatCode("cache_miss_reason")} was ${formatCode(reason)} on ${formatCount(requests, "request")}.`,
+    ),
+    advice && formatProse(`Input cost by cache lifetime (estimate): ${prices.join("; ")}. ${advice.message}`),
+  ];
+  return paragraphs.flatMap((paragraph) => paragraph || []);
+}
+
 function formatCostTable(view: SessionView): string[] {
   const { cost, target } = view;
   if (!hasUsage(view)) return ["The cost is unknown: the log has no token counts."];
-  const { outputTokens, rewrittenTokens, extraOutputTokens: paid, extraOutputTokensIfEnforced: atRisk } = cost;
+  const { outputTokens, extraOutputTokens: paid, extraOutputTokensIfEnforced: atRisk } = cost;
   const rows = [
     ["Cost", "Tokens", "USD"],
     ["---", "---:", "---:"],
@@ -99,11 +145,11 @@ function formatCostTable(view: SessionView): string[] {
       formatInteger(outputTokens),
       formatUsd(cost.billedUsd),
     ],
-    ["Cache rewrites (measured)", formatInteger(rewrittenTokens), rewrittenTokens === 0 ? "" : formatUsd(cost.rewriteUsd)],
+    ...listCacheRows(cost),
     ["Extra output (estimate)", formatEstimate(paid), paid === 0 ? "" : formatUsd(cost.extraOutputUsd)],
   ];
   if (atRisk > 0) rows.push(["Extra output if signatures were enforced (estimate)", formatEstimate(atRisk), ""]);
-  return [rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n"), ...describeMissingCosts(cost)];
+  return [rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n"), ...describeMissingCosts(cost), ...describeCache(cost)];
 }
 
 /** Formats a heading with a bulleted list, or nothing if there are no items. */
@@ -125,7 +171,7 @@ export function formatMarkdown(digest: SessionDigest): string {
     ...(view.target ? [formatProse(describePrediction(view.target))] : []),
     formatProse(view.headline.join(" ")),
     ...formatListSection("Doubts", doubts),
-    describeAgreement(view),
+    ...(isOnlyAboutCache(view) && !view.target ? [] : [describeAgreement(view)]),
     ...formatCostTable(view),
     ...findings.flatMap((finding, index) => formatFinding(finding, findDigestChanges(digest, index))),
     ...(omittedFindings > 0 ? [`And ${formatCount(omittedFindings, "more finding")}.`] : []),

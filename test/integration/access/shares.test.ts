@@ -62,7 +62,9 @@ describe("a canary in every string and key", () => {
 
   test("appears nowhere in a structure link", async () => {
     const link = await linkTo(id, "structure");
-    expect(new Set((await server.request(link)).body.findings.map(({ cause }) => cause)).size).toBeGreaterThan(15);
+    const causes = new Set((await server.request(link)).body.findings.map(({ cause }) => cause));
+    expect(causes.size).toBeGreaterThan(15);
+    expect([...causes]).toEqual(expect.arrayContaining(["cache_prefix_varies", "cache_marker_after_varying"]));
     expect(around(await everything(link))).toEqual([]);
   });
 
