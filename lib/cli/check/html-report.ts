@@ -1,11 +1,12 @@
 import { readFile } from "node:fs/promises";
 import { resolvePackageFile } from "@/db/package-file";
-import { pluck } from "@/lib/base/maps";
-import { type ShareLevel, STATUSES, type Status } from "@/lib/base/vocabulary";
+import { pluck, sumBy } from "@/lib/base/maps";
+import { isHarmful, type ShareLevel, STATUSES, type Status } from "@/lib/base/vocabulary";
 import { formatCount } from "@/lib/base/words";
 import {
   answerQuery,
   assessHealth,
+  describeFindings,
   type Examination,
   examine,
   groupRequests,
@@ -18,6 +19,7 @@ import {
 import { listLogLimitations } from "@/lib/import/cannot-prove";
 import { toLogGap } from "@/lib/log/gaps";
 import type { Log } from "@/lib/log/log";
+import { isCacheFault } from "@/lib/model/cache-faults";
 import type { SessionQuery } from "@/lib/protocol/session-detail";
 import { buildView } from "@/lib/report/build-view";
 import { type AttachLeads, createLeadAttacher } from "@/lib/report/file/attach-leads";
@@ -40,10 +42,31 @@ function mapConversationStatuses(examination: Examination): Map<string, Status |
   );
 }
 
+/** Names the log's cache faults and its advised lifetime. */
+function listCacheResults(examination: Examination): string[] {
+  const faults = describeFindings(examination).flatMap(({ view: { cause } }) => (isCacheFault(cause) ? cause : []));
+  const { advice } = examination.figures.cache;
+  return advice ? [...faults, advice.policy] : faults;
+}
+
+const countCacheWaste = ({ figures }: Examination): number => figures.rewrittenTokens + figures.missedTokens;
+
+/**
+ * Sessions share the prompt cache, so much of its waste shows only in the whole log. The sessions must keep every fault and the
+ * advice. If no thinking was harmed, the cache is the whole story, and they must keep all its cost too.
+ */
+function keepsCacheResults(sessions: Examination[], whole: Examination): boolean {
+  const shown = new Set(sessions.flatMap(listCacheResults));
+  if (!listCacheResults(whole).every((result) => shown.has(result))) return false;
+  return (
+    sumBy(sessions, countCacheWaste) >= countCacheWaste(whole) || describeFindings(whole).some(({ view }) => isHarmful(view))
+  );
+}
+
 /**
  * Divides a log into the sessions that a server would make of it, worst first. Some faults show only across sessions, such as
  * a stub that gives every session the same signature. The file must not look better than the printed result, so the log stays
- * in one piece if dividing it would change a status or hide a doubt.
+ * in one piece if dividing it would change a status, hide a doubt or hide what the cache wasted.
  */
 function divideIntoSessions(log: Log, whole: Examination): Examination[] {
   const { models, target } = whole;
@@ -67,7 +90,7 @@ function divideIntoSessions(log: Log, whole: Examination): Examination[] {
   );
   const shownDoubts = new Set(sessions.flatMap(({ doubts }) => pluck(doubts, "reason")));
   const keepsDoubts = assessHealth(whole).doubts.every(({ reason }) => shownDoubts.has(reason));
-  if (!keepsStatuses || !keepsDoubts) return [whole];
+  if (!keepsStatuses || !keepsDoubts || !keepsCacheResults(pluck(sessions, "examination"), whole)) return [whole];
   sessions.sort((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
   return pluck(sessions, "examination");
 }

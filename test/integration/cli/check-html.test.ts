@@ -2,6 +2,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { createFileReader } from "@/components/report-file/file-reader";
 import { agentLog, datedPrompt } from "@/test/support/agent-log";
+import { clockedLog } from "@/test/support/cache-logs";
 import { CANARY, canaryLog } from "@/test/support/canary-log";
 import { Agent, changeDate, text, tool } from "@/test/support/conversation";
 import { scratch } from "@/test/support/scratch";
@@ -31,6 +32,16 @@ test("no canary is in a file at the structure level, for a target either, and it
   expect(sessions[0].readView("claude-sonnet-5-5").findings.length).toBeGreaterThan(15);
   expect(html.toLowerCase()).not.toContain(CANARY);
   expect((await written(canaryLog(), "--level", "full")).html).toContain(CANARY);
+});
+
+test("single calls stay one session if their cache fault shows only between them", async () => {
+  const { sessions } = await written(clockedLog({ word: "shop" }));
+  expect(sessions).toHaveLength(1);
+  expect(sessions[0].readView(null).findings).toMatchObject([{ cause: "cache_prefix_varies", missedTokens: 30_000 }]);
+  expect((await sessions[0].answer({ kind: "edit", editIndex: 0 })).changes[0].segments).toContainEqual({
+    kind: "added",
+    text: "02",
+  });
 });
 
 test("100 turns that each break all before them stay under 1.5 MB at the structure level, with every pane", async () => {
