@@ -4,7 +4,6 @@ import { Code, Prose } from "@/components/ui/code-block";
 import { CopyButton } from "@/components/ui/copy-button";
 import { Panel } from "@/components/ui/panel";
 import { formatCount } from "@/lib/base/words";
-import { isCacheFault } from "@/lib/model/cache-faults";
 import type { FindingView } from "@/lib/protocol/results";
 import type { SourceLead } from "@/lib/protocol/source-lead";
 import { listOwnChanges } from "@/lib/view/diff-sides";
@@ -89,7 +88,7 @@ export function CodePlaces({ finding }: { finding: FindingView }): ReactNode {
             The call was made in the test <Code>{testName}</Code>.
           </p>
         )}
-        {sources.length === 0 && !isCacheFault(finding.cause) && (
+        {sources.length === 0 && (
           <p className="text-muted text-xs">
             <SourceNote finding={finding} />
           </p>

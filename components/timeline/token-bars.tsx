@@ -4,13 +4,13 @@ import { useScreenState } from "@/components/session/screen-state";
 import { isFold } from "@/lib/view/timeline/columns";
 import { nameTurnRange } from "@/lib/view/timeline/names";
 import { pointAtRequest } from "@/lib/view/timeline/selection";
-import { type BarPart, buildTokenBars, CACHE_NOTES, describeTokenBar, type Measure } from "@/lib/view/timeline/tokens";
+import { type BarMeasure, type BarPart, buildTokenBars, CACHE_NOTES, describeTokenBar } from "@/lib/view/timeline/tokens";
 import { listCells } from "@/lib/view/timeline/viewport";
 import { PAINTS } from "./bar-paints";
 import { Band, type Frame, getCellCentre, getRangeBox, SIZES } from "./frame";
 
 /** `headroom` is the space above the tallest bar. In the cache row it holds a note's tag. */
-const ROWS: Record<Measure, { label: string; height: number; headroom: number }> = {
+const ROWS: Record<BarMeasure, { label: string; height: number; headroom: number }> = {
   output: { label: "output", height: SIZES.outputBars, headroom: 4 },
   cache: { label: "cache", height: SIZES.cacheBars, headroom: 11 },
 };
@@ -19,7 +19,7 @@ const ROWS: Record<Measure, { label: string; height: number; headroom: number }>
 const ALWAYS_DRAWN: BarPart[] = ["rewritten", "missedWrite", "outputAfterLoss"];
 
 /** A band of token bars on the timeline's columns. Its label shows the value of the tallest bar. */
-export function TokenBars({ frame, measure }: { frame: Frame; measure: Measure }): ReactNode {
+export function TokenBars({ frame, measure }: { frame: Frame; measure: BarMeasure }): ReactNode {
   const { session, outline, select } = useScreenState();
   const { label, height, headroom } = ROWS[measure];
   const { columns } = frame.grid;

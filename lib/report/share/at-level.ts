@@ -34,9 +34,9 @@ function isReplayedIn(view: SessionView, requestIndex: number, blockIndex: numbe
  * A cache fault's diff is between two calls, and its changes are named like edits. So the fault decides whether they are quoted:
  * a clock in a shared prompt is, and two users' questions after a shared prompt are not.
  */
-function mayQuoteEdit({ edits, findings }: SessionView, editIndex: number, level: LimitedLevel): boolean {
+function mayQuoteEdit({ edits, findings }: SessionView, editIndex: number): boolean {
   const cause = findings[edits[editIndex]?.findingIndex ?? -1]?.cause;
-  return cause !== undefined && (!isCacheFault(cause) || canQuote(cause, level));
+  return cause !== undefined && (!isCacheFault(cause) || canQuote(cause, "edits"));
 }
 
 type Answer = SessionAnswers[keyof SessionAnswers];
@@ -57,7 +57,7 @@ async function answerLimited(ask: Ask, query: SessionQuery, level: LimitedLevel,
       return limitRequestDetail(await ask(query));
     case "edit": {
       const edit = await ask(query);
-      const mayQuote = mayQuoteEdit(await ask({ kind: "view", target: query.target }), query.editIndex, level);
+      const mayQuote = level === "edits" && mayQuoteEdit(await ask({ kind: "view", target: query.target }), query.editIndex);
       return { ...limitDiff(edit, mayQuote ? level : "structure"), fix: limitFix(edit.fix) };
     }
     case "block": {

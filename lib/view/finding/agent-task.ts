@@ -151,7 +151,7 @@ function writeNonFixes(finding: FindingView): string[] {
   return ["## What is no fix", [...(isHarmful(finding) ? items : []), always].map((item) => `- ${item}`).join("\n")];
 }
 
-/** Only real usage shows that the cache is read, and `compare` leaves notes out, so `check` on a new log is the proof. */
+/** Only real usage shows that the cache is read, and `compare` does not judge cache faults, so `check` on a new log is the proof. */
 function writeCacheProof({ cause }: FindingView): string[] {
   const steps = [
     "Ask for a log of real calls from after the fix, with their responses and times. It needs several calls of the kind that showed the fault, within 5 minutes.",

@@ -9,8 +9,8 @@ export const BAR_PARTS = {
   cache: ["read", "rewritten", "missedWrite", "written", "uncached"],
 } as const;
 
-export type Measure = keyof typeof BAR_PARTS;
-export type BarPart = (typeof BAR_PARTS)[Measure][number];
+export type BarMeasure = keyof typeof BAR_PARTS;
+export type BarPart = (typeof BAR_PARTS)[BarMeasure][number];
 export type CacheNote = NonNullable<RequestColumn["cacheNote"]>;
 
 /** Each label can follow a number of tokens, and stand alone in the legend. */
@@ -57,7 +57,7 @@ export function countPart(request: RequestColumn, part: BarPart): number {
 }
 
 /** The mean of the requests that have usage, or null if none has. The bar has a note only if all of them have that note. */
-export function buildTokenBar(requests: RequestColumn[], measure: Measure): TokenBar | null {
+export function buildTokenBar(requests: RequestColumn[], measure: BarMeasure): TokenBar | null {
   const known = requests.filter(({ outputTokens }) => outputTokens !== undefined);
   if (known.length === 0) return null;
   const parts = BAR_PARTS[measure]
@@ -72,7 +72,7 @@ export function buildTokenBar(requests: RequestColumn[], measure: Measure): Toke
 export function buildTokenBars(
   view: SessionView,
   columns: Column[],
-  measure: Measure,
+  measure: BarMeasure,
 ): { bars: (TokenBar | null)[]; most: number } {
   const bars = columns.map(({ requestIndexes }) => {
     const requests = requestIndexes.flatMap((index) => view.requests[index] ?? []);
