@@ -38,13 +38,19 @@ function markPlace({ markers }: CacheFaultDetail, { path, position }: PromptPlac
   return { do: "mark", path, ...(isBeforeHour && { ttl: "1h" as const }) };
 }
 
+/** A marker on a message was once on the last block, where the API refuses a top-level marker with another lifetime. */
+function markAutomatically({ markers }: CacheFaultDetail): FixStep {
+  const last = markers.at(-1);
+  const needsHour = last?.lifetime === "1h" && last.path.startsWith("messages");
+  return { do: "set", fields: { cache_control: { type: "ephemeral", ...(needsHour && { ttl: "1h" }) } } };
+}
+
 /** The steps that add a marker at `place` unless there is one, and with `newest`, one that follows the newest message. */
 export function addMarkers(subject: FaultSubject, place: PromptPlace | null, { newest = false } = {}): FixStep[] {
   const { detail } = subject;
-  const isNew = place !== null && !detail.markers.some(({ path }) => path === place.path);
-  const moving: FixStep = canMarkAutomatically(subject)
-    ? { do: "set", fields: { cache_control: { type: "ephemeral" } } }
-    : { do: "mark_newest" };
+  // The top-level marker does not count, because it leaves its block as soon as another follows.
+  const isNew = place !== null && !detail.markers.some(({ path, automatic }) => path === place.path && !automatic);
+  const moving: FixStep = canMarkAutomatically(subject) ? markAutomatically(detail) : { do: "mark_newest" };
   const steps = [...(isNew ? [markPlace(detail, place)] : []), ...(newest ? [moving] : [])];
   return [...makeRoom(detail, steps.length), ...steps];
 }
