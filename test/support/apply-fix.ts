@@ -2,6 +2,7 @@ import { asArray, asObject, type Json, type JsonObject } from "@/lib/base/json";
 import { COMPACTION, type FixStep } from "@/lib/causes/fix-steps";
 import type { Part } from "@/lib/model/api-terms";
 import { getMessages, isThinking, toBlocks } from "@/lib/model/blocks";
+import { applyMarkerStep } from "./apply-marker-fix";
 
 /** Carries out a fix's steps as a client would, so that tests can send the fixed request and see whether the fix works. */
 
@@ -78,6 +79,11 @@ function applyStep(step: FixStep, body: JsonObject, accepted: AcceptedRequest | 
       return { messages: messages.toSpliced(step.from, 1).toSpliced(step.to, 0, ...messages.slice(step.from, step.from + 1)) };
     case "drop_thinking":
       return { messages: [...messages.slice(0, step.fromMessage), ...messages.slice(step.fromMessage).flatMap(removeThinking)] };
+    case "warm_up":
+      // The warm-up is one more request, which `cache-fixes.test.ts` sends. This one stays as it is.
+      return {};
+    default:
+      return applyMarkerStep(step, body);
   }
 }
 

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { answerQuery, CAUSE_NAMES, CAUSES, describeFindings, NO_MASK, replaceMask } from "@/lib/engine";
+import { isCacheFault } from "@/lib/model/cache-faults";
 import { buildView } from "@/lib/report/build-view";
 import { limitDiff } from "@/lib/report/share/limited-detail";
 import { judge } from "@/test/support/judge";
@@ -24,13 +25,13 @@ describe.each(CAUSE_NAMES)("%s", (cause) => {
   const rule = CAUSES[cause];
   const { finds = [], passes = {} } = EXAMPLES[cause] ?? {};
 
-  test("has an example of each kind, and a near miss if it is a check", () => {
+  test("has an example of each kind, and a near miss if it is a check or a cache fault", () => {
     const kinds = kindsOf(cause);
     const shown = (TEXT_CAUSES.includes(cause) ? TEXT_CAUSES : [cause]).flatMap((name) => EXAMPLES[name]?.finds ?? []);
     expect(finds).not.toEqual([]);
     expect(kinds).toEqual([...new Set(kinds)]);
     expect(kinds.filter((id) => !shown.some(({ kind }) => kind === id))).toEqual([]);
-    if ("detect" in rule || "follow" in rule) expect(passes).not.toEqual({});
+    if ("detect" in rule || "follow" in rule || isCacheFault(cause)) expect(passes).not.toEqual({});
   });
 
   test.each(finds)(
@@ -57,8 +58,10 @@ describe.each(CAUSE_NAMES)("%s", (cause) => {
 
       const editIndex = view.edits.findIndex(({ findingIndex }) => findings[findingIndex] === own);
       const comparison = editIndex < 0 ? null : answerQuery(examination, { kind: "edit", editIndex });
+      // The change of a cache fault has the cause that it would have as an edit.
+      const isOwn = (change) => change.cause === cause || isCacheFault(cause);
       const quotes = (level) =>
-        limitDiff(comparison, level).changes.some((change) => change.cause === cause && change.segments.length > 0);
+        limitDiff(comparison, level).changes.some((change) => isOwn(change) && change.segments.length > 0);
       if (comparison)
         expect([quotes("structure"), quotes("edits")]).toEqual([
           false,

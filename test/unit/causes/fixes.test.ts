@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { groupBy } from "@/lib/base/maps";
 import { isHarmful } from "@/lib/base/vocabulary";
 import { CAUSE_NAMES, describeFindings } from "@/lib/engine";
+import { isCacheFault } from "@/lib/model/cache-faults";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
 import { Agent, changeDate, text, tool } from "@/test/support/conversation";
 import { judge } from "@/test/support/judge";
@@ -116,7 +117,8 @@ function listVariants(log: string) {
   return [...new Map([asWritten, ...variants].map((variant) => [JSON.stringify(variant), variant])).values()];
 }
 
-const TESTED_CAUSES = CAUSE_NAMES.filter((cause) => !NO_STEPS.includes(cause));
+/** The fix of a cache fault changes every request of a client, so `cache-fixes.test.ts` applies it. */
+const TESTED_CAUSES = CAUSE_NAMES.filter((cause) => !NO_STEPS.includes(cause) && !isCacheFault(cause));
 
 const TRIALS = TESTED_CAUSES.flatMap((cause) =>
   EXAMPLES[cause].finds.flatMap(({ label, play: playExample }) => {

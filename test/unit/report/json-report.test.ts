@@ -24,7 +24,9 @@ test("each example's changes are the lines that the terminal prints", async () =
   for (const { play, label } of Object.values(EXAMPLES).flatMap(({ finds }) => finds)) {
     const { report, printed } = await check(String(play().log));
     // The terminal prints no diff under a note that cost nothing.
-    const changes = report.findings.flatMap(({ severity, changes }) => (severity === "note" ? [] : changes));
+    const changes = report.findings.flatMap(({ severity, missedTokens, changes }) =>
+      severity === "note" && missedTokens === 0 ? [] : changes,
+    );
     const withText = changes.filter(({ was, now }) => was || now);
     if (report.findings.some(({ severity, rewrittenTokens }) => severity === "note" && rewrittenTokens > 0)) continue;
     expect([withText.map(({ was }) => was), withText.map(({ now }) => now)], label).toEqual([
