@@ -1,7 +1,7 @@
 import { type CacheLifetime, LIFETIME_MS, LOOK_BACK_POSITIONS } from "@/lib/model/cache-rules";
 
 /** A tool or block of the prompt, at which a cache entry could end. */
-export interface PromptPoint {
+export interface RenderedPoint {
   /** The point's place in the prompt, from 0. */
   index: number;
   /** The hash and the token count of everything up to and including this point. */
@@ -14,7 +14,7 @@ export interface PromptPoint {
 
 /** One request, as the cache sees it. Times are in milliseconds since the epoch. */
 export interface CacheRequest {
-  points: PromptPoint[];
+  points: RenderedPoint[];
   /** A marker whose prefix has fewer tokens does nothing. */
   minimumTokens: number;
   startsAt: number;
@@ -22,7 +22,7 @@ export interface CacheRequest {
 }
 
 /** The tokens that a request read, and those that it wrote with each lifetime. */
-export interface CacheUse {
+export interface CachedTokens {
   read: number;
   written: Record<CacheLifetime, number>;
 }
@@ -40,7 +40,7 @@ export class PromptCache {
   private readonly entries = new Map<string, Entry>();
 
   /** Reads the longest entry that a marker finds, and writes from there to the last marker. */
-  use(request: CacheRequest): CacheUse {
+  use(request: CacheRequest): CachedTokens {
     const { points, minimumTokens, startsAt } = request;
     const markers = points.filter(({ marker, tokens }) => marker !== null && tokens >= minimumTokens);
     const lastHourMarker = markers.findLast(({ marker }) => marker === "1h");
@@ -58,13 +58,13 @@ export class PromptCache {
     return { read, written: { "1h": hourEnd - read, "5m": end - hourEnd } };
   }
 
-  private findLiveEntry({ hash }: PromptPoint, now: number): Entry | undefined {
+  private findLiveEntry({ hash }: RenderedPoint, now: number): Entry | undefined {
     const entry = this.entries.get(hash);
     return entry && now - entry.usedAt <= LIFETIME_MS[entry.lifetime] ? entry : undefined;
   }
 
   /** Writes a point's entry, or renews it. A live entry gets a longer lifetime only if the request pays to write it. */
-  private keep(point: PromptPoint, isPaidFor: boolean, { startsAt, repliesAt }: CacheRequest): void {
+  private keep(point: RenderedPoint, isPaidFor: boolean, { startsAt, repliesAt }: CacheRequest): void {
     const entry = this.findLiveEntry(point, startsAt);
     if (!entry) {
       this.entries.set(point.hash, { lifetime: point.marker ?? "5m", usedAt: startsAt, readableAt: repliesAt });
@@ -76,6 +76,6 @@ export class PromptCache {
   }
 }
 
-function isInReach(point: PromptPoint, marker: PromptPoint): boolean {
+function isInReach(point: RenderedPoint, marker: RenderedPoint): boolean {
   return point.index <= marker.index && marker.position - point.position < LOOK_BACK_POSITIONS;
 }

@@ -15,7 +15,7 @@ import {
 import { canonicalise, canonicaliseTool, isAttributionBlock, isBlankText } from "@/lib/model/canonical";
 import type { ModelRules } from "@/lib/model/model-table";
 import { listToolChanges, listVisibleBlocks } from "./conversation";
-import type { PromptPoint } from "./prompt-cache";
+import type { RenderedPoint } from "./prompt-cache";
 import { estimateRunningTokens, estimateTokens } from "./tokens";
 
 /**
@@ -133,11 +133,11 @@ export class RenderedPrompt {
     this.blocks = [];
   }
 
-  listPoints(): PromptPoint[] {
+  listPoints(): RenderedPoint[] {
     const parts = [...this.setup, ...this.listShownBlocks().filter((block) => !isTurnScoped(block))];
     const lastEligible = parts.findLast(({ sent }) => sent && !isThinking(sent));
     const joinsRuns = joinsToolRuns(this.reader.platform);
-    const points: PromptPoint[] = [];
+    const points: RenderedPoint[] = [];
     let hash = "";
     let tokens = 0;
     let position = 0;

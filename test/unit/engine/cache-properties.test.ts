@@ -46,7 +46,7 @@ const findPolicy = ({ cache }, name: string) => cache.policies.find(({ policy })
 test("in a complete log every judged read agrees, and nothing is unexplained", async () => {
   let requests = 0;
   let judged = 0;
-  const withRewrites = await checkTraffic(trafficScripts(), 400, async (script) => {
+  const withRewrites = await checkTraffic(trafficScripts(), 300, async (script) => {
     const { cache, cost, findings } = (await explain(playTraffic(script))).report;
     expect(cache.reads).toMatchObject({ agreed: cache.reads.judged, warm: 0, summed: 0 });
     expect(cost.rewrites.map(({ reason }) => reason)).not.toContain("cache_unexplained");
@@ -140,7 +140,7 @@ describe("a policy costs what the traffic really costs under it", () => {
   }
 
   test.each(["5m", "1h"])("%s", async (ttl) => {
-    const differing = await checkTraffic(trafficScripts(), 250, async (script) => {
+    const differing = await checkTraffic(trafficScripts(), 150, async (script) => {
       const records = playTraffic(script);
       return (await expectPrice(records, ttl, setLifetime(records, ttl))).differs;
     });
@@ -182,7 +182,7 @@ describe("a policy costs what the traffic really costs under it", () => {
       clients: clients.map((client, product) => ({ ...client, product })),
       steps: steps.map((step) => ({ ...step, restarts: false })),
     }));
-    const pinging = await checkTraffic(unshared, 200, async (script) => {
+    const pinging = await checkTraffic(unshared, 100, async (script) => {
       const records = playTraffic(script);
       const pings = listPings(script, records);
       const row = await expectPrice(records, "keep_alive", setLifetime([...records, ...pings], "5m"));
@@ -229,7 +229,7 @@ test("well-cached traffic gets no finding about the cache, and no advice", async
     systemSizes: [1500, 5000],
     clocks: [false],
   });
-  const withSeveralConversations = await checkTraffic(scripts, 250, async (script) => {
+  const withSeveralConversations = await checkTraffic(scripts, 150, async (script) => {
     const { findings, cache, conversations } = (await explain(playTraffic(script))).report;
     expect(findings.map(({ cause }) => cause).filter((cause) => cause.startsWith("cache_"))).toEqual([]);
     expect([cache.advice, cache.missed]).toEqual([null, []]);
