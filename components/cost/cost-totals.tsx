@@ -106,7 +106,7 @@ function CacheTotals({ cost }: { cost: CostFigures }): ReactNode {
         figure={formatInteger(rewrittenTokens)}
         note={
           rewrittenTokens === 0
-            ? "Nothing was cached twice"
+            ? "No cache entry was written twice"
             : describePrice(cost.rewriteUsd, " more than reading them from the cache")
         }
         formula={formulas.rewrites}
@@ -116,9 +116,7 @@ function CacheTotals({ cost }: { cost: CostFigures }): ReactNode {
         kind="estimate"
         figure={formatRoundedEstimate(missedTokens)}
         note={
-          missedTokens === 0
-            ? "No better cache marker was found"
-            : describePrice(cost.missedUsd, " more than with a better cache marker")
+          missedTokens === 0 ? "The log shows no missed read" : describePrice(cost.missedUsd, " more than if they had been read")
         }
         formula={formulas.missed}
       />

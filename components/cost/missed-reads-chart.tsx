@@ -12,7 +12,7 @@ export function MissedReadsChart({ cost: { cache, missedTokens, missedUsd, formu
   return (
     <ChartFrame
       title="Missed cache reads by cause"
-      description="Prompt tokens that had just been sent, and that a better cache marker would have read at a fraction of the price."
+      description="Prompt tokens that had just been sent, and that would have been read from the cache but for a fault."
       kind="estimate"
       formula={formulas.missed}
       csvName="missed-cache-reads"

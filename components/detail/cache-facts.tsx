@@ -38,38 +38,50 @@ function Charge({ label, tokens, usd, estimated }: ChargeProps): ReactNode {
   return <p>{`${formatTokens(tokens, estimated)}${notes && ` (${notes})`}: ${label}`}</p>;
 }
 
-/** What the prompt cache did at one request: its markers, its read against our prediction, and what was wasted. */
-export function CacheFacts({ request, cache }: { request: RequestColumn; cache: RequestCache }): ReactNode {
+function ModelledFacts({ request, cache }: { request: RequestColumn; cache: RequestCache }): ReactNode {
   const { markers, rewrites, missed, apiReason } = cache;
-  const bar = buildTokenBar([request], "cache");
   const markerGap = describeMarkerGap(cache);
+  return (
+    <>
+      <Fact name="Markers">
+        {markerGap && <p>{markerGap}</p>}
+        {markers.length > 0 && (
+          <ol aria-label="Cache markers" className="flex flex-col gap-1">
+            {[...markers.entries()].map(([index, marker]) => (
+              <Marker key={index} marker={marker} />
+            ))}
+          </ol>
+        )}
+      </Fact>
+      <Fact name="Predicted read">{describePredictedRead(cache, request)}</Fact>
+      <Fact name="Written again">
+        {rewrites.length > 0 && [...rewrites.entries()].map(([index, rewrite]) => <Charge key={index} {...rewrite} />)}
+      </Fact>
+      <Fact name="Missed read">{missed && <Charge {...missed} estimated />}</Fact>
+      <Fact name="The API's reason">
+        {apiReason !== null && (
+          <>
+            <Code>{apiReason}</Code> <span className="text-muted text-xs">cache_miss_reason</span>
+          </>
+        )}
+      </Fact>
+    </>
+  );
+}
+
+/**
+ * What the prompt cache did at one request: its markers, its read against our prediction, and what was wasted. Without `cache`,
+ * as while it loads, only the token counts show.
+ */
+export function CacheFacts({ request, cache }: { request: RequestColumn; cache: RequestCache | null }): ReactNode {
+  const bar = buildTokenBar([request], "cache");
+  if (!bar && !cache) return null;
   return (
     <section aria-label="Prompt cache" className="flex flex-col gap-1 border-t pt-2">
       <h2 className="font-semibold">The prompt cache at this request</h2>
       <Facts>
         <Fact name="Input">{bar && describeTokenBar({ parts: bar.parts })}</Fact>
-        <Fact name="Markers">
-          {markerGap && <p>{markerGap}</p>}
-          {markers.length > 0 && (
-            <ol aria-label="Cache markers" className="flex flex-col gap-1">
-              {[...markers.entries()].map(([index, marker]) => (
-                <Marker key={index} marker={marker} />
-              ))}
-            </ol>
-          )}
-        </Fact>
-        <Fact name="Predicted read">{describePredictedRead(cache, request)}</Fact>
-        <Fact name="Written again">
-          {rewrites.length > 0 && [...rewrites.entries()].map(([index, rewrite]) => <Charge key={index} {...rewrite} />)}
-        </Fact>
-        <Fact name="Missed read">{missed && <Charge {...missed} estimated />}</Fact>
-        <Fact name="The API's reason">
-          {apiReason !== null && (
-            <>
-              <Code>{apiReason}</Code> <span className="text-muted text-xs">cache_miss_reason</span>
-            </>
-          )}
-        </Fact>
+        {cache && <ModelledFacts request={request} cache={cache} />}
       </Facts>
     </section>
   );

@@ -57,9 +57,7 @@ export function FindingPane({ finding }: { finding: FindingView }): ReactNode {
         <Answer query={{ kind: "request", requestIndex }}>{({ error }) => error && <ApiErrorNote error={error} />}</Answer>
       )}
       {isFault && request && (
-        <Answer query={{ kind: "request", requestIndex }}>
-          {({ cache }) => cache && <CacheFacts request={request} cache={cache} />}
-        </Answer>
+        <Answer query={{ kind: "request", requestIndex }}>{({ cache }) => <CacheFacts request={request} cache={cache} />}</Answer>
       )}
     </div>
   );

@@ -115,35 +115,33 @@ export function RequestPane({ request }: { request: RequestColumn }): ReactNode 
   const { requestIndex } = selection;
   const { data, isPlaceholderData } = useAnswer(reader, session, { kind: "request", requestIndex }, secrets.revealed);
   // Placeholder data is the previous request's answer.
-  const cache = isPlaceholderData ? null : data?.answer?.cache;
+  const cache = isPlaceholderData ? null : (data?.answer?.cache ?? null);
   const { parentIndex, startedAt, model, effort } = request;
   const edits = outline.editsAt.get(requestIndex);
   return (
     <div className="grid items-start gap-x-8 gap-y-3 xl:grid-cols-2">
-      <Facts>
-        <Fact name="Request">{describeRequest(request)}</Fact>
-        <Fact name={edits?.every((index) => getEditKind(session, index) === "cache_varies") ? "Findings" : "Edits"}>
-          {edits && <EditLinks editIndexes={edits} />}
-        </Fact>
-        <Fact name="Thinking">
-          <ReplayedBlocks />
-        </Fact>
-        <Fact name="Model">{`${model ?? "Unknown"}, ${effort} effort`}</Fact>
-        <Fact name="Output">{describeOutput(request)}</Fact>
-        <Fact name="Started">{startedAt !== undefined && <Time at={startedAt} />}</Fact>
-        <Fact name="Follows">
-          {parentIndex !== undefined && (
-            <SelectLink to={pointAtRequest(parentIndex)}>{nameRequest(session.requests[parentIndex])}</SelectLink>
-          )}
-        </Fact>
-      </Facts>
+      <div className="flex min-w-0 flex-col gap-3">
+        <Facts>
+          <Fact name="Request">{describeRequest(request)}</Fact>
+          <Fact name={edits?.every((index) => getEditKind(session, index) === "cache_varies") ? "Findings" : "Edits"}>
+            {edits && <EditLinks editIndexes={edits} />}
+          </Fact>
+          <Fact name="Thinking">
+            <ReplayedBlocks />
+          </Fact>
+          <Fact name="Model">{`${model ?? "Unknown"}, ${effort} effort`}</Fact>
+          <Fact name="Output">{describeOutput(request)}</Fact>
+          <Fact name="Started">{startedAt !== undefined && <Time at={startedAt} />}</Fact>
+          <Fact name="Follows">
+            {parentIndex !== undefined && (
+              <SelectLink to={pointAtRequest(parentIndex)}>{nameRequest(session.requests[parentIndex])}</SelectLink>
+            )}
+          </Fact>
+        </Facts>
+        <CacheFacts request={request} cache={cache} />
+      </div>
       <Answer query={{ kind: "request", requestIndex }}>{(detail) => <LoggedDetails detail={detail} />}</Answer>
       <GatewayChanges requestIndex={requestIndex} />
-      {cache && (
-        <div className="xl:col-span-2">
-          <CacheFacts request={request} cache={cache} />
-        </div>
-      )}
     </div>
   );
 }

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Hatch } from "@/components/charts/chart-style";
 import type { BarPart } from "@/lib/view/timeline/tokens";
 
-/** How each part of a token bar is painted. The cache's parts differ without colour too: pale, striped, hatched, dark and hollow. */
+/** How each part of a token bar is painted. The cache's parts differ without colour too: faint, striped, hatched, solid and hollow. */
 export const PAINTS: Record<BarPart, { className?: string; fill?: string }> = {
   output: { className: "fill-series-3/60" },
   outputAfterLoss: { className: "fill-break" },

@@ -27,7 +27,7 @@ export const PART_LABELS: Record<BarPart, string> = {
 /** `tag` stands above the bar. */
 export const CACHE_NOTES: Record<CacheNote, { tag: string; meaning: string }> = {
   warm: { tag: "warm", meaning: "warm start, from outside this log" },
-  summed: { tag: "sum", meaning: "sum of a server tool's steps" },
+  summed: { tag: "sum", meaning: "the steps of a server tool, added up" },
 };
 
 export interface TokenBar {
