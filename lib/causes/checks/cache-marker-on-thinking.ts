@@ -23,7 +23,7 @@ function removeMarkers({ exchange }: Subject): FixStep[] {
 
 export default defineRefusalCheck({
   title: "A thinking block has a cache marker",
-  checkName: "Cache markers",
+  checkName: "Cache markers on thinking",
   severity: "lint",
   refusal: /cache ?point.{0,40}after.{0,20}reasoning|thinking\.cache_control|cache_control.{0,40}thinking block/i,
   detect({ exchange }, { refused }) {
