@@ -17,6 +17,8 @@ export interface RewriteReason<Finding> {
 export interface PromptChange<Finding> extends RewriteReason<Finding> {
   /** The index of the first changed message. Negative if the change comes before the messages, as in `system` or `tools`. */
   from: number;
+  /** The change may have cost nothing, or may lie later than `from`. */
+  isDoubtful?: boolean;
 }
 
 /** The input to lib/cost: everything that pricing needs to know about a request. Pricing treats `Finding` as an opaque key. */

@@ -20,6 +20,7 @@ export interface SystemPrompt {
   blocks: { index: number | null; cache: CacheBlock }[];
   /** The blocks that the API compares, in canonical form, each with its path as sent. */
   read(): { path: string; value: Json }[];
+  readAsSent(): Json;
 }
 
 export interface Tool {
@@ -76,17 +77,19 @@ export function readSystemPrompt(jsonText: string): SystemPrompt {
       index,
       cache: toCacheBlock([computeHash(text)], text.length, [asObject(block)]),
     })),
-    read: createSystemReader(jsonText),
+    ...createSystemReaders(jsonText),
   };
 }
 
-/** Created at the top level, where the closure keeps no parsed prompt in memory. */
-function createSystemReader(jsonText: string): SystemPrompt["read"] {
-  return () =>
-    listSystemBlocks(parseExactly(jsonText)).map(({ index, block }) => ({
+/** Created at the top level, where the closures keep no parsed prompt in memory. */
+function createSystemReaders(jsonText: string): Pick<SystemPrompt, "read" | "readAsSent"> {
+  const readAsSent = (): Json => parseExactly(jsonText);
+  const read: SystemPrompt["read"] = () =>
+    listSystemBlocks(readAsSent()).map(({ index, block }) => ({
       path: index === null ? "system" : `system.${index}`,
       value: canonicalise(block),
     }));
+  return { read, readAsSent };
 }
 
 function readTool(tool: JsonObject, index: number): Tool {

@@ -75,14 +75,20 @@ function joinTexts(message: Message): string {
   return JSON.stringify(objects.flatMap(({ text, content }) => [text, content].filter((value) => typeof value === "string")));
 }
 
+function serialiseUnmarked(part: "system" | "tools", { system, tools }: Exchange): string {
+  const sent = part === "system" ? toBlocks(system.readAsSent()) : tools.tools.map(tools.readAsSent);
+  return JSON.stringify(sent.map((block) => ({ ...asObject(block), cache_control: undefined })));
+}
+
 /**
- * Compares a part exactly as it was sent. A thread continuation sends neither part, so it is skipped. So are two records that
+ * Compares a part as it was sent, but for its markers, which are no part of a cache entry. A thread continuation sends neither part, so it is skipped. So are two records that
  * may differ only in how they were logged.
  */
 function compareRawPart(part: "system" | "tools", a: Exchange, b: Exchange): string | false {
   const areBothLogged = [a, b].every(({ continuesId, logged }) => continuesId === null && !logged.unlogged.includes(part));
   const areLoggedAlike = a.form === b.form && !a[part].masked && !b[part].masked;
-  return areBothLogged && areLoggedAlike && a.logged[part] !== b.logged[part] && part;
+  if (!areBothLogged || !areLoggedAlike || a.logged[part] === b.logged[part]) return false;
+  return serialiseUnmarked(part, a) !== serialiseUnmarked(part, b) && part;
 }
 
 const joinBetas = ({ logged }: Exchange): string | undefined => logged.betas?.toSorted().join();
@@ -99,13 +105,13 @@ const POSSIBLE: Difference[] = [
       ![exchange, parent].some(({ logged }) => logged.betas === null) && joinBetas(exchange) !== joinBetas(parent) && "betas",
   },
   {
-    name: "a deferred tool, a default or a cache_control marker in the tools",
+    name: "a deferred tool or a default in the tools",
     advice: "Send the same `tools` on every request, deferred ones included.",
     find: (exchange, { parent }) => compareRawPart("tools", exchange, parent),
   },
   {
-    name: "the formatting of the system prompt, or its cache_control markers,",
-    advice: "Send `system` exactly as it was first sent, with its whitespace and markers.",
+    name: "the formatting of the system prompt",
+    advice: "Send `system` exactly as it was first sent, with its whitespace.",
     find: (exchange, { parent }) =>
       exchange.system.attribution === parent.system.attribution && compareRawPart("system", exchange, parent),
   },
@@ -123,9 +129,10 @@ const POSSIBLE: Difference[] = [
   },
 ];
 
-type Detail = Pick<Difference, "name" | "advice">;
+/** `isGuess`: the difference is one of `POSSIBLE`. */
+type Detail = Pick<Difference, "name" | "advice"> & { isGuess: boolean };
 
-const listDistinct = ({ details }: Subject<Detail>, key: keyof Detail): string[] => [
+const listDistinct = ({ details }: Subject<Detail>, key: "name" | "advice"): string[] => [
   ...new Set(details.map((detail) => detail[key])),
 ];
 
@@ -140,9 +147,10 @@ export default defineCheck<Detail>({
     // Each model has its own cache, so after a model switch no other difference matters.
     if (!link || exchange.kind !== "turn" || exchange.model !== link.parent.model) return null;
     const lostWithoutEdit = edits.length === 0 && !loss.brokeCache && countRewrittenTokens(link.parent.usage, exchange.usage) > 0;
-    for (const { name, advice, find } of lostWithoutEdit ? [...CERTAIN, ...POSSIBLE] : CERTAIN) {
+    for (const difference of lostWithoutEdit ? [...CERTAIN, ...POSSIBLE] : CERTAIN) {
+      const { name, advice, find } = difference;
       const path = find(exchange, link);
-      if (path) return { path, name, advice };
+      if (path) return { path, name, advice, isGuess: POSSIBLE.includes(difference) };
     }
     return null;
   },

@@ -45,7 +45,7 @@ export type EntryState =
   | "lost";
 
 /** An entry as it stood when a request began. */
-export interface Sighting extends PlacedEntry {
+export interface SeenEntry extends PlacedEntry {
   state: EntryState;
 }
 
@@ -59,11 +59,11 @@ export interface CacheUse<Finding = unknown> {
   /** The log shows the prompt badly, or `usage` shows caching where it shows no marker. */
   markersHidden: boolean;
   /** The entries that match the prompt, within the markers' reach. */
-  found: Sighting[];
+  found: SeenEntry[];
   /** The entries that the parent found or left, whether or not they match this prompt. Their points are the parent's. */
-  inherited: Sighting[];
+  inherited: SeenEntry[];
   /** The longest entry that the model expected the request to read, and the size that it expected. */
-  predicted: Sighting | null;
+  predicted: SeenEntry | null;
   predictedSize: Size | null;
   verdict: ReadVerdict;
   read: PlacedEntry | null;

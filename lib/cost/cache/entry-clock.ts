@@ -1,5 +1,5 @@
 import { type CacheLifetime, LIFETIME_MS } from "@/lib/model/cache-rules";
-import { type CacheEntry, type CacheUse, measureGap, type Sighting } from "./cache-use";
+import { type CacheEntry, type CacheUse, measureGap, type SeenEntry } from "./cache-use";
 import { mayBeUnready } from "./judge-read";
 import type { PromptPoint } from "./prompt";
 
@@ -29,11 +29,11 @@ export class EntryClock {
   constructor(private readonly lifetime: CacheLifetime | null) {}
 
   /** The longest entry that the request could read, if a pause is bridged with up to `maxPings`. */
-  findReadable(use: CacheUse, maxPings: number): Sighting | undefined {
+  findReadable(use: CacheUse, maxPings: number): SeenEntry | undefined {
     return use.found.findLast((sighting) => this.isReadable(sighting, use, maxPings));
   }
 
-  private isReadable({ entry, state }: Sighting, use: CacheUse, maxPings: number): boolean {
+  private isReadable({ entry, state }: SeenEntry, use: CacheUse, maxPings: number): boolean {
     const { request, read, parent } = use;
     const timing = this.timings.get(entry);
     const wasRead = entry === read?.entry;
@@ -52,7 +52,7 @@ export class EntryClock {
   }
 
   /** Writes or renews the request's entries. `best` is the entry that it would have read. */
-  record(use: CacheUse, best: Sighting | undefined): void {
+  record(use: CacheUse, best: SeenEntry | undefined): void {
     const { left, lifetimes, read, found, request, prompt, markersHidden } = use;
     const readTiming = best && this.timings.get(best.entry);
     const isMarked = (point: PromptPoint): boolean => markersHidden || prompt.markers.some((marker) => marker.point === point);

@@ -1,6 +1,6 @@
 import type { ReadVerdict } from "../cache-figures";
 import type { MeteredRequest } from "../metered-request";
-import { type CacheUse, countCached, isEstimate, measureGap, type PlacedEntry, type Sighting } from "./cache-use";
+import { type CacheUse, countCached, isEstimate, measureGap, type PlacedEntry, type SeenEntry } from "./cache-use";
 import { fitsSize, isSurelyAboveMinimum } from "./sizes";
 
 /** Compares the read that the model predicted with the read in `usage`. */
@@ -18,14 +18,14 @@ export function mayBeUnready(writtenAt: number | null, { startedAt, parent }: Me
   return startedAt - writtenAt < PARALLEL_MS && writtenAt > (parent?.startedAt ?? -Infinity);
 }
 
-export function predictRead({ found, request }: CacheUse): Sighting | null {
-  const isReadable = ({ state, entry }: Sighting): boolean =>
+export function predictRead({ found, request }: CacheUse): SeenEntry | null {
+  const isReadable = ({ state, entry }: SeenEntry): boolean =>
     state === "live" || (state === "pending" && measureGap(entry.writtenAt, request.startedAt) >= QUICKEST_REPLY_MS);
   return found.findLast(isReadable) ?? null;
 }
 
 /** The entry of the log that a read of `tokens` was of. Null if it read nothing, or something that the log did not write. */
-export function identifyRead({ found, predicted, counts, prompt }: CacheUse, tokens: number): Sighting | null {
+export function identifyRead({ found, predicted, counts, prompt }: CacheUse, tokens: number): SeenEntry | null {
   if (tokens === 0) return null;
   const fitting = found.filter(({ entry }) => fitsSize(entry.size, tokens));
   const known = fitting.findLast(hasKnownSize);
@@ -37,7 +37,7 @@ export function identifyRead({ found, predicted, counts, prompt }: CacheUse, tok
 }
 
 /** `read` is the result of `identifyRead`. */
-export function judgeRead(use: CacheUse, read: Sighting | null): ReadVerdict {
+export function judgeRead(use: CacheUse, read: SeenEntry | null): ReadVerdict {
   const { request, counts, predicted, predictedSize, markersHidden, inherited } = use;
   if (request.isSummed) return "summed";
   if (!counts) return "not_judged";

@@ -4,7 +4,7 @@ import { FIVE_MINUTE_WRITE, findTokenPrice, priceInput } from "../billed";
 import type { Policy, PolicyRow } from "../cache-figures";
 import { addUsd } from "../figures";
 import type { MeteredRequest } from "../metered-request";
-import { type CacheUse, countCached, type PlacedEntry, type Sighting } from "./cache-use";
+import { type CacheUse, countCached, type PlacedEntry, type SeenEntry } from "./cache-use";
 import { countPings, EntryClock } from "./entry-clock";
 
 /**
@@ -46,7 +46,7 @@ function priceAllPasses(request: MeteredRequest): number | null {
 interface Baseline {
   /** The price of the request's first pass over its prompt. */
   price: Price | null;
-  entry: Sighting | undefined;
+  entry: SeenEntry | undefined;
   /** What the request read beyond that entry was written outside the log, and may have needed an hour's lifetime. */
   mayNeedHour: boolean;
 }
@@ -55,11 +55,11 @@ interface Baseline {
 function countRead(
   { request, found }: CacheUse,
   baseline: Baseline,
-  best: Sighting | undefined,
+  best: SeenEntry | undefined,
   lifetime: CacheLifetime,
 ): number {
   const logged = request.usage?.first.cacheReadTokens ?? 0;
-  const rank = (sighting: Sighting | undefined): number => (sighting ? found.indexOf(sighting) : -1);
+  const rank = (sighting: SeenEntry | undefined): number => (sighting ? found.indexOf(sighting) : -1);
   const warmTokens = request.isSummed ? 0 : Math.max(0, logged - getTokens(baseline.entry));
   const losesWarmTokens = baseline.mayNeedHour && lifetime === "5m";
   if (rank(best) < rank(baseline.entry)) return Math.min(logged, getTokens(best) + (losesWarmTokens ? 0 : warmTokens));
@@ -104,7 +104,7 @@ class PolicyPricer {
   }
 
   /** Pings are counted only in a pause that a later request ends. They are paid for even if that request can read nothing. */
-  private payForPings(use: CacheUse, best: Sighting | undefined, maxPings: number, price: Price): void {
+  private payForPings(use: CacheUse, best: SeenEntry | undefined, maxPings: number, price: Price): void {
     const kept = use.parent ? use.parent.left.at(-1) : (best ?? use.found.at(-1));
     const pings = kept ? Math.min(maxPings, this.clock.countPingsBefore(use, kept.entry)) : 0;
     this.pings += pings;

@@ -11,7 +11,7 @@ import {
   isEstimate,
   measureGap,
   type PlacedEntry,
-  type Sighting,
+  type SeenEntry,
   toKnownSize,
 } from "./cache-use";
 import { identifyRead, judgeRead, mayBeUnready, predictRead } from "./judge-read";
@@ -57,9 +57,9 @@ function readInheritedState({ entry, point }: PlacedEntry, parent: CacheUse, use
   return mayBeUnready(entry.writtenAt, request) ? "pending" : "live";
 }
 
-function listInherited(parent: CacheUse, use: CacheUse): Sighting[] {
+function listInherited(parent: CacheUse, use: CacheUse): SeenEntry[] {
   const unused = parent.found.filter(({ entry }) => !parent.left.some((placed) => placed.entry === entry));
-  const isKept = ({ point }: Sighting, index: number): boolean =>
+  const isKept = ({ point }: SeenEntry, index: number): boolean =>
     point.key !== NO_KEY || point.message < 0 || (parent.markersHidden && index >= unused.length - TURNS_IN_REACH);
   return [...unused.filter(isKept), ...parent.left]
     .sort(byLength)
@@ -115,7 +115,7 @@ class CacheModel<Finding> {
     // Without keys to compare, an entry of the parent is taken to match if no change that the analysis found lies in it.
     const firstChange = findFirstChange(request);
     const canInherit = use.markersHidden || prompt.markers.length > 0;
-    const matchesUnseen = ({ point }: Sighting): boolean =>
+    const matchesUnseen = ({ point }: SeenEntry): boolean =>
       canInherit && (use.markersHidden || point.key === NO_KEY) && point.message < firstChange;
     use.found = [...prompt.reachable.flatMap((point) => this.sight(point, use)), ...use.inherited.filter(matchesUnseen)];
     use.found.sort(byLength);
@@ -124,7 +124,7 @@ class CacheModel<Finding> {
     return use;
   }
 
-  private sight(point: PromptPoint, { request, prompt }: CacheUse): Sighting | [] {
+  private sight(point: PromptPoint, { request, prompt }: CacheUse): SeenEntry | [] {
     const entry = this.entries.get(point.key);
     if (!entry) return [];
     const state = readState(entry, prompt, request.startedAt);
@@ -162,7 +162,7 @@ class CacheModel<Finding> {
     if (counts && use.read) use.read.entry.size = toKnownSize(counts.cacheReadTokens);
     if (counts && !use.read && counts.cacheReadTokens > 0) use.read = this.placeWarmRead(use, counts);
     const readEnd = use.read?.point.characters ?? 0;
-    const isMissed = ({ state, point }: Sighting): boolean => state === "live" && point.characters > readEnd;
+    const isMissed = ({ state, point }: SeenEntry): boolean => state === "live" && point.characters > readEnd;
     if (use.verdict === "disagreed") for (const { entry } of found.filter(isMissed)) entry.isLost = true;
     if (use.read) {
       renewEntry(use.read.entry, request.startedAt);
@@ -225,7 +225,7 @@ class CacheModel<Finding> {
       return { entry, point: { ...prompt.end, key: NO_KEY, characters: tokens, message } };
     };
     const hourPass = usage.iterations.findLast(({ hourWriteTokens }) => hourWriteTokens > 0);
-    const isRenewed = ({ entry }: Sighting): boolean =>
+    const isRenewed = ({ entry }: SeenEntry): boolean =>
       entry.lifetime === "1h" && (entry.size?.tokens ?? 0) <= counts.cacheReadTokens;
     const hourPart = hourPass ? write("1h", hourPass.cacheReadTokens + hourPass.hourWriteTokens) : found.findLast(isRenewed);
     const cached = countCachedTokens(usage);

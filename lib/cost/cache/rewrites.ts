@@ -1,7 +1,7 @@
 import { CACHE_FAULTS, type CacheFaultName } from "@/lib/model/cache-faults";
 import { countCachedTokens } from "@/lib/model/usage";
 import { findTokenPrice, priceCacheWrites } from "../billed";
-import type { RewriteReason } from "../metered-request";
+import type { MeteredRequest, PromptChange, RewriteReason } from "../metered-request";
 import {
   type CacheUse,
   countCached,
@@ -9,7 +9,7 @@ import {
   findFirstChange,
   findInheritedPosition,
   isEstimate,
-  type Sighting,
+  type SeenEntry,
 } from "./cache-use";
 import type { FaultSite } from "./faults";
 import { canReach } from "./prompt";
@@ -46,13 +46,13 @@ interface Claim<Finding> {
 }
 
 /** The size of the longest entry that is sure to have existed, or else 0. */
-function countLongest(sightings: Sighting[], { prompt }: CacheUse): number {
+function countLongest(sightings: SeenEntry[], { prompt }: CacheUse): number {
   const sizes = sightings.flatMap(({ entry: { size } }) => (size && isSurelyAboveMinimum(size, prompt) ? size.tokens : []));
   return Math.max(0, ...sizes);
 }
 
 /** Leaves out the entries that lie inside the request's read. Their sizes can be estimates that are larger than the read. */
-function selectUnread(sightings: Sighting[], { found, read }: CacheUse): Sighting[] {
+function selectUnread(sightings: SeenEntry[], { found, read }: CacheUse): SeenEntry[] {
   const inRead = found.filter(({ point }) => point.characters <= (read?.point.characters ?? 0));
   return sightings.filter(({ entry }) => !inRead.some((sighting) => sighting.entry === entry));
 }
@@ -63,7 +63,7 @@ export function countLeftByParent({ parent }: CacheUse): number {
 }
 
 /** Where an entry of the parent would end in this prompt if nothing had been changed, and whether a marker would find it there. */
-function locateInherited(sighting: Sighting, use: CacheUse): "within_reach" | "too_far_back" | "after_last_marker" {
+function locateInherited(sighting: SeenEntry, use: CacheUse): "within_reach" | "too_far_back" | "after_last_marker" {
   const { prompt, parent, markersHidden, found } = use;
   const { point, entry } = sighting;
   const isFound = found.some((candidate) => candidate.entry === entry);
@@ -76,20 +76,30 @@ function locateInherited(sighting: Sighting, use: CacheUse): "within_reach" | "t
   return position < (prompt.markers.at(-1)?.point.position ?? 0) ? "too_far_back" : "after_last_marker";
 }
 
+/**
+ * The request's first change, and a second that would have lost the rest of the prompt anyway. The first bears only what lies
+ * before the second. A change that may well have cost nothing takes nothing from an edit before it.
+ */
+function orderChanges<Finding>(request: MeteredRequest<Finding>): [RewriteReason<Finding> | null, PromptChange<Finding>?] {
+  const { modelChange, edit, cacheOnlyChange } = request;
+  if (modelChange || !edit || !cacheOnlyChange) return [modelChange ?? edit ?? cacheOnlyChange];
+  if (cacheOnlyChange.from < edit.from) return [cacheOnlyChange, edit];
+  return cacheOnlyChange.from > edit.from && !cacheOnlyChange.isDoubtful ? [edit, cacheOnlyChange] : [edit];
+}
+
 /** The claims in order of precedence. A claim gets the tokens up to its end that no earlier claim took. */
 function listClaims<Finding>(use: CacheUse<Finding>): Claim<Finding>[] {
   const { request } = use;
   const found = selectUnread(use.found, use);
   const inherited = selectUnread(use.inherited, use);
-  const { modelChange, edit, cacheOnlyChange } = request;
   const firstChange = findFirstChange(request);
-  const measureLongest = (sightings: Sighting[]): number => countLongest(sightings, use);
-  const selectFound = (...states: EntryState[]): Sighting[] => found.filter(({ state }) => states.includes(state));
-  const selectInherited = (...states: EntryState[]): Sighting[] => inherited.filter(({ state }) => states.includes(state));
+  const measureLongest = (sightings: SeenEntry[]): number => countLongest(sightings, use);
+  const selectFound = (...states: EntryState[]): SeenEntry[] => found.filter(({ state }) => states.includes(state));
+  const selectInherited = (...states: EntryState[]): SeenEntry[] => inherited.filter(({ state }) => states.includes(state));
   const alive = selectInherited("live", "lost");
-  const selectAlive = (place: ReturnType<typeof locateInherited>): Sighting[] =>
+  const selectAlive = (place: ReturnType<typeof locateInherited>): SeenEntry[] =>
     alive.filter((sighting) => locateInherited(sighting, use) === place);
-  const claimForFault = (cause: CacheFaultName, sightings: Sighting[]): Claim<Finding> => {
+  const claimForFault = (cause: CacheFaultName, sightings: SeenEntry[]): Claim<Finding> => {
     const upTo = measureLongest(sightings);
     const site = { cause, use, belongsAt: sightings.at(-1)?.point ?? null, prefixTokens: upTo };
     return { upTo, reason: { reason: cause, label: CACHE_FAULTS[cause], site } };
@@ -100,13 +110,12 @@ function listClaims<Finding>(use: CacheUse<Finding>): Claim<Finding>[] {
   const wouldBeRead = [...readable, ...selectAlive("within_reach")].filter(
     ({ entry }) => !selectFound("outlasted").some((outlasted) => outlasted.entry === entry),
   );
-  // If a cache-only change comes before the edit, the edit bears only what it would have cost by itself.
-  const earlierChange = edit && cacheOnlyChange && cacheOnlyChange.from < edit.from && !modelChange ? cacheOnlyChange : null;
-  const beforeEdit = wouldBeRead.filter(({ point }) => point.message < (edit?.from ?? 0));
+  const [earlier, later] = orderChanges(request);
+  const beforeLater = wouldBeRead.filter(({ point }) => point.message < (later?.from ?? Infinity));
   return [
     { upTo: measureLongest(readable.filter(({ point }) => point.message < firstChange)), reason: unexplained },
-    ...(earlierChange ? [{ upTo: measureLongest(beforeEdit), reason: earlierChange }] : []),
-    { upTo: measureLongest(wouldBeRead), reason: modelChange ?? edit ?? cacheOnlyChange ?? unexplained },
+    { upTo: measureLongest(beforeLater), reason: earlier ?? unexplained },
+    { upTo: measureLongest(wouldBeRead), reason: later ?? earlier ?? unexplained },
     request.usage?.batch
       ? { upTo: measureLongest(selectFound("pending")), reason: unexplained }
       : claimForFault("cache_parallel_writes", selectFound("pending")),
@@ -114,7 +123,7 @@ function listClaims<Finding>(use: CacheUse<Finding>): Claim<Finding>[] {
     claimForFault("cache_marker_out_of_reach", selectAlive("too_far_back")),
     { upTo: measureLongest(selectAlive("after_last_marker")), reason: REASONS.markerMovedBack },
     { upTo: measureLongest([...selectFound("expired"), ...selectInherited("expired", "pending")]), reason: REASONS.expired },
-    { upTo: Infinity, reason: modelChange ?? edit ?? cacheOnlyChange ?? unexplained },
+    { upTo: Infinity, reason: later ?? earlier ?? unexplained },
   ];
 }
 
@@ -132,7 +141,7 @@ function splitRewrite<Finding>(use: CacheUse<Finding>): Rewrite<Finding>[] {
 
   const price = findTokenPrice(request, request.usage.first);
   const usdPerToken = price && priceCacheWrites(counts, price) / counts.cacheWriteTokens - price.cacheRead;
-  const isKnown = ({ entry: { size } }: Sighting): boolean => size !== null && !isEstimate(size) && size.tokens >= end;
+  const isKnown = ({ entry: { size } }: SeenEntry): boolean => size !== null && !isEstimate(size) && size.tokens >= end;
   const estimated = end > countLeftByParent(use) && !use.found.some(isKnown);
   const rewrites: Rewrite<Finding>[] = [];
   let start = counts.cacheReadTokens;

@@ -2,8 +2,9 @@ import type { AnalysedRequest } from "@/lib/analysis/analysis";
 import type { Finding, Occurrence } from "@/lib/analysis/blame/findings";
 import { listJudgedTurns } from "@/lib/analysis/judge/judgement";
 import type { Exchange } from "@/lib/analysis/read/exchange";
-import { listTurnsAsFirstRead } from "@/lib/analysis/read/history/turns";
+import { listMessages } from "@/lib/analysis/read/history/walks";
 import { getTraits } from "@/lib/analysis/read/message-traits";
+import { asObject } from "@/lib/base/json";
 import { CAUSES, type Cause } from "@/lib/causes/causes";
 import { IN_SYSTEM, IN_TOOLS } from "@/lib/cost/cache/prompt";
 import { REASONS } from "@/lib/cost/cache/reasons";
@@ -38,18 +39,19 @@ const COMPACTED = {
   label: "The history was compacted",
   advice: "A summary took the place of the cached history, which is expected.",
   from: 0,
+  isDoubtful: true,
 };
 const CONTEXT_EDITED = {
   reason: "context_edited",
   label: "Server-side context editing",
   advice: "Each time that context editing clears something, what follows is written again. Clear more at a time, and less often.",
   from: 0,
+  isDoubtful: true,
 };
 const THINKING_FORGOTTEN = {
   reason: "thinking_not_kept",
   label: "The model keeps no thinking across user turns",
   advice: "This model leaves out earlier thinking at each new user input, so what followed that thinking is written again.",
-  from: 0,
 };
 const IMAGES_CHANGED = {
   reason: "images_changed",
@@ -99,6 +101,11 @@ function toCacheChange({ finding, path, part, changes }: Occurrence<Cause>): Cac
   return { from, ...toRewriteReason(finding) };
 }
 
+/** `cache_only` also reports differences that the API does not document as losing the cache, and marks them `isGuess`. */
+function isCertainCacheLoss({ finding: { cause }, detail }: Occurrence<Cause>): boolean {
+  return cause === "effort_changed" || (cause === "cache_only" && !asObject(detail).isGuess);
+}
+
 /** Of several changes at the same position, returns the first in the list. */
 function pickEarliest(changes: (CacheChange | false)[]): CacheChange | null {
   let earliest: CacheChange | null = null;
@@ -124,11 +131,13 @@ function getCompactionKey({ history: { end } }: Exchange): string {
   return `${end?.compaction?.historyHash} ${end?.compaction?.messageIndex}`;
 }
 
-/** Some models discard all earlier thinking whenever the user sends new input. */
-function forgetsThinking({ rules, history }: Exchange): boolean {
-  return (
-    history.afterInput && !rules.keepsThinking && listTurnsAsFirstRead(history.turn).some(({ thinking }) => thinking.length > 0)
-  );
+/** Some models discard all earlier thinking whenever the user sends new input. The change is at the first that the parent still had. */
+function findForgottenThinking({ rules, history }: Exchange, parent: Exchange): CacheChange | false {
+  if (rules.keepsThinking || !history.afterInput) return false;
+  const messages = listMessages(parent.history);
+  const lastInput = messages.findLastIndex(({ newInput }) => newInput);
+  const from = messages.findIndex(({ blocks }, index) => index > lastInput && blocks.some(({ kind }) => kind === "thinking"));
+  return from >= 0 && { ...THINKING_FORGOTTEN, from };
 }
 
 function addsFirstInlineTool({ tools, history }: Exchange, parent: Exchange): boolean {
@@ -154,18 +163,25 @@ export function findPromptChanges(
   if (!link) return { modelChange: null, edit: null, cacheOnlyChange: null };
   const { parent } = link;
   const differs = (trait: keyof PromptContents): boolean => Boolean(before && after && before[trait] !== after[trait]);
+  const ofFindings = occurrences
+    .filter(({ finding }) => CAUSES[finding.cause].cacheLoss === "cache_only")
+    .map((occurrence) => ({ isDoubtful: !isCertainCacheLoss(occurrence), ...toCacheChange(occurrence) }));
+  // A difference that only might lose the cache is not blamed beside one that is sure to.
+  const certain = pickEarliest([
+    ...ofFindings.filter(({ isDoubtful }) => !isDoubtful),
+    getTopLevelEffort(exchange) !== getTopLevelEffort(parent) && EFFORT_CHANGED,
+    findForgottenThinking(exchange, parent),
+    differs("hasImages") && IMAGES_CHANGED,
+    differs("hasCitations") && CITATIONS_CHANGED,
+    addsFirstInlineTool(exchange, parent) && FIRST_INLINE_TOOL,
+  ]);
   return {
     modelChange: exchange.model === parent.model ? null : explainModelChange(occurrences),
     edit: findEarliestEdit(request, occurrences),
     cacheOnlyChange: pickEarliest([
-      ...occurrences.filter(({ finding }) => CAUSES[finding.cause].cacheLoss === "cache_only").map(toCacheChange),
-      getTopLevelEffort(exchange) !== getTopLevelEffort(parent) && EFFORT_CHANGED,
+      ...(certain ? [certain] : ofFindings),
       getCompactionKey(exchange) !== getCompactionKey(parent) && COMPACTED,
       exchange.contextEdited && CONTEXT_EDITED,
-      forgetsThinking(exchange) && THINKING_FORGOTTEN,
-      differs("hasImages") && IMAGES_CHANGED,
-      differs("hasCitations") && CITATIONS_CHANGED,
-      addsFirstInlineTool(exchange, parent) && FIRST_INLINE_TOOL,
     ]),
   };
 }

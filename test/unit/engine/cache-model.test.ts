@@ -72,6 +72,14 @@ describe("an edit bears what would have been read without it", () => {
     expect((await explain(agent.turn(used(0, 9000)))).reasons).toEqual({ cache_marker_out_of_reach: 7000 });
   });
 
+  test("only what lies before another change that was sure to lose the rest", async () => {
+    const agent = createLoop({ system: [{ ...text(`${RULES}Today is 2026-10-05.`), cache_control: MARKER }] });
+    const chooseNoTool = (b) => (b.tool_choice = { type: b.tool_choice?.type === "none" ? "auto" : "none" });
+    agent.turn(used(0, 5000)).edit(chooseNoTool).turn(used(4900, 1100));
+    const { reasons } = await explain(agent.edit(changeDate).edit(chooseNoTool).turn(used(0, 7000)));
+    expect(reasons).toEqual({ system_changed: 4900, cache_only: 100 + 1100 });
+  });
+
   test("not an intact entry that was missed too", async () => {
     const { reasons, cache } = await explain(warm().edit(clearResult(4)).turn(used(0, 8000)));
     expect(reasons).toEqual({ cache_unexplained: 6000, tool_result_changed: 1000 });
@@ -88,6 +96,21 @@ describe("a reason that is no finding", () => {
     const { reasons, cache } = await explain(warm().edit(change).turn(used(0, 8000)));
     expect(reasons).toEqual({ [reason]: 7000 });
     expect(cache.reads).toMatchObject({ judged: 4, agreed: 4 });
+  });
+
+  test("a marker that is added to the system prompt explains no miss", async () => {
+    const agent = warm().edit((b) => (b.system[0].cache_control = MARKER));
+    const { reasons, remarks } = await explain(agent.turn(used(0, 8000)));
+    expect(reasons).toEqual({ cache_unexplained: 7000 });
+    expect(remarks).toEqual([]);
+  });
+
+  test("a difference that might lose the cache is not blamed beside one that is sure to", async () => {
+    const agent = warm().edit((b) => {
+      b.system[0].text += "\n";
+      b.messages.at(-1).content.push(image("aGk="));
+    });
+    expect((await explain(agent.turn(used(0, 8000)))).reasons).toEqual({ images_changed: 7000 });
   });
 
   test("a last marker that moves back cannot find the parent's entry", async () => {
