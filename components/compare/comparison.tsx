@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { TurnStrip } from "@/components/home/turn-strip";
-import { formatBlockCounts, formatEstimate } from "@/components/overview/figure-words";
+import { formatEstimate, formatHarm } from "@/components/overview/figure-words";
 import { DoubtList } from "@/components/session/doubt-list";
 import { StatusBadge } from "@/components/shell/status-badge";
 import { Badge, type Tone } from "@/components/ui/badge";
@@ -52,7 +52,8 @@ const ROWS: [name: string, figure: (side: Side) => ReactNode][] = [
   ["Extra output tokens (estimate)", ({ totals }) => formatEstimate(totals.extraOutputTokens)],
   ["More if signatures were enforced (estimate)", ({ totals }) => formatEstimate(totals.extraOutputTokensIfEnforced)],
   ["Cache tokens rewritten", ({ totals }) => formatInteger(totals.rewrittenTokens)],
-  ["Waste (extra output plus cache rewrites)", ({ totals }) => formatWaste(totals)],
+  ["Cache reads missed, in tokens (estimate)", ({ totals }) => formatEstimate(totals.missedTokens)],
+  ["Waste (extra output, cache rewrites and missed reads)", ({ totals }) => formatWaste(totals)],
   [
     "Billed",
     ({ totals }) =>
@@ -68,14 +69,14 @@ export function Comparison({ kind, sides }: { kind: CompareKind; sides: SideBySi
   ];
   const buildHref = ({ id }: Side): string => (kind === "imports" ? buildListHref({ import: id }) : `/sessions/${id}`);
 
-  /** Renders a link for each kind of this cause that did harm on this side. */
+  /** Renders a link for each kind of this cause that did harm or had a cost on this side. */
   function renderCauseCell(side: Side, { cause, state }: SideBySideCause): ReactNode {
     const kinds = side.causes.filter((candidate) => candidate.cause === cause);
     if (kinds.length === 0) {
       const isHarmless = state === "still_there" && side.pending === 0;
       return <span className="text-muted">{isHarmless ? "no block lost" : "none"}</span>;
     }
-    return kinds.map(({ fingerprint, label, sessions, ...blocks }) => (
+    return kinds.map(({ fingerprint, label, sessions, ...losses }) => (
       <p key={fingerprint}>
         <Link
           className="link"
@@ -84,7 +85,7 @@ export function Comparison({ kind, sides }: { kind: CompareKind; sides: SideBySi
             kind === "imports" ? buildListHref({ import: side.id, cause: fingerprint }) : buildFindingPath(side.id, fingerprint)
           }
         >
-          {formatBlockCounts(blocks)}
+          {formatHarm(losses)}
           {kind === "imports" && ` in ${formatCount(sessions, "session")}`}
         </Link>
       </p>

@@ -26,7 +26,9 @@ function LinkedFilter({ label, onRemove }: { label: string; onRemove: () => void
 }
 
 export function ListFilters({ params, onChange, onClear }: ListFiltersProps): ReactNode {
-  const causes = new Map(useFilterChoices(params).causes.map(({ fingerprint, label }) => [fingerprint, label]));
+  const choices = useFilterChoices(params);
+  const causes = new Map(choices.causes.map(({ fingerprint, label }) => [fingerprint, label]));
+  const reasonLabel = choices.reasons.find(({ reason }) => reason === params.reason)?.label ?? params.reason;
   return (
     <search className="flex flex-wrap items-center gap-2">
       <Input
@@ -60,6 +62,7 @@ export function ListFilters({ params, onChange, onClear }: ListFiltersProps): Re
           onRemove={() => onChange({ samples: null })}
         />
       )}
+      {params.reason !== null && <LinkedFilter label={`Rewrites: ${reasonLabel}`} onRemove={() => onChange({ reason: null })} />}
       {params.agreement !== null && (
         <LinkedFilter label={`The API ${params.agreement} with our verdict`} onRemove={() => onChange({ agreement: null })} />
       )}

@@ -26,7 +26,7 @@ export function ListNotes({ list: { sideCalls, samples }, params, onChange, onDo
     <div className="flex flex-wrap items-center justify-between gap-x-6 gap-y-1.5 border-b px-3 py-1.5 text-muted text-xs">
       {hasSideCalls && (
         <p className="flex flex-wrap items-center gap-2">
-          <span title="A side call is a lone request, such as a summariser's, that sends no thinking back and has no problem">
+          <span title="A side call is a lone request, such as a summariser's, that sends no thinking back and has nothing wrong but perhaps its use of the cache">
             {formatCount(sideCalls.count, "side call")} (lone requests):
           </span>
           <Select

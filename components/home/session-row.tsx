@@ -26,11 +26,11 @@ interface SessionRowProps {
 }
 
 function Cost({ cost }: Pick<ListedSession, "cost">): ReactNode {
-  const { billedUsd, unpricedRequests, extraOutputUsd, rewriteUsd } = cost;
+  const { billedUsd, unpricedRequests } = cost;
   if (billedUsd === null) return <span className="text-muted">{unpricedRequests > 0 ? "unpriced" : "no token counts"}</span>;
   return (
     <>
-      {formatWaste({ ...cost, extraOutputUsd: extraOutputUsd ?? 0, rewriteUsd: rewriteUsd ?? 0, unpriced: unpricedRequests })}
+      {formatWaste({ ...cost, unpriced: unpricedRequests })}
       <div className="text-muted text-xs">{formatDollars(billedUsd)} billed</div>
     </>
   );

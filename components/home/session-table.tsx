@@ -54,7 +54,12 @@ export function SessionTable({ sessions, selection, params, onChange }: SessionT
           {renderSortableHeader("turns", "Turns", "max-md:hidden")}
           <Th className="max-xl:hidden">Model and effort</Th>
           {renderSortableHeader("blocks", "Blocks lost", "max-lg:hidden")}
-          {renderSortableHeader("cost", "Waste", "", "Estimated extra output plus measured cache rewrites")}
+          {renderSortableHeader(
+            "cost",
+            "Waste",
+            "",
+            "Measured cache rewrites, plus estimated extra output and missed cache reads",
+          )}
           {renderSortableHeader("time", "Last active", "max-sm:hidden")}
           <Th>
             <span className="sr-only">Actions</span>

@@ -1,16 +1,17 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { ChartFrame } from "@/components/charts/chart-frame";
-import type { ChartTable } from "@/components/charts/chart-table";
 import { StatusBadge } from "@/components/shell/status-badge";
+import { Badge } from "@/components/ui/badge";
 import { Prose } from "@/components/ui/code-block";
 import { Table, Td, Th } from "@/components/ui/table";
-import type { Severity, Status } from "@/lib/base/vocabulary";
-import { formatDollars, formatInteger } from "@/lib/base/words";
-import { buildListHref, type ScopeParams } from "@/lib/client/list-params";
-import type { CauseFigures } from "@/lib/client/overview";
-import type { Formula } from "@/lib/cost/figures";
+import { isHarmful, type Severity, type Status } from "@/lib/base/vocabulary";
+import { formatInteger } from "@/lib/base/words";
+import { buildListHref, type ListParams, type ScopeParams } from "@/lib/client/list-params";
+import type { CauseFigures, LossSums, Overview, RemainderFigures } from "@/lib/client/overview";
+import { sumWaste } from "@/lib/cost/figures";
 import { formatWaste } from "@/lib/view/cost-text";
+import { buildCauseFormula, buildCauseTable } from "./cause-figures";
 import { formatDay, formatEstimate } from "./figure-words";
 
 const STATUS_BY_SEVERITY: Partial<Record<Severity, Status>> = { break: "broken", risk: "at_risk", loss: "reasoning_lost" };
@@ -18,52 +19,48 @@ const STATUS_BY_SEVERITY: Partial<Record<Severity, Status>> = { break: "broken",
 const FIGURES = [
   ["Sessions", ""],
   ["Blocks lost", "max-lg:hidden"],
-  ["Extra output tokens", "max-md:hidden"],
-  ["Rewritten tokens", "max-lg:hidden"],
+  ["Extra output", "max-lg:hidden"],
+  ["Rewritten", "max-md:hidden"],
+  ["Missed reads", "max-md:hidden"],
   ["Waste", "xl:pr-25"],
-  ["First seen", "max-sm:hidden"],
+  ["First seen", "max-xl:hidden"],
   ["Last seen", "max-sm:hidden"],
 ] as const;
 
-const sumWaste = ({ extraOutputUsd, rewriteUsd }: CauseFigures): number => extraOutputUsd + rewriteUsd;
-
-const formatExactUsd = (usd: number): string => `$${usd.toFixed(4)}`;
-
-function buildFormula(causes: CauseFigures[]): Formula {
-  return {
-    expression: "waste = estimated extra output in dollars + cache rewrites in dollars, each summed over the cause's sessions",
-    inputs: causes.map((row) => ({
-      label: row.label,
-      value: `${formatExactUsd(row.extraOutputUsd)} + ${formatExactUsd(row.rewriteUsd)} = ${formatExactUsd(sumWaste(row))}`,
-    })),
-    caveats: [
-      "Waste adds an estimate to a measured figure, in order to rank causes. Both are part of what was billed.",
-      "Tokens of a model with no known price are counted, but add no dollars. Each session's Cost tab shows how its part is calculated.",
-    ],
-  };
+function TokenCells({ row }: { row: LossSums }): ReactNode {
+  return (
+    <>
+      <Td numeric className="max-lg:hidden">
+        {formatEstimate(row.extraOutputTokens)}
+        {row.extraOutputTokensIfEnforced > 0 && (
+          <div className="font-normal text-muted text-xs" title="Extra output tokens if the API enforced signatures">
+            +{formatInteger(row.extraOutputTokensIfEnforced)} if enforced
+          </div>
+        )}
+      </Td>
+      <Td numeric className="max-md:hidden">
+        {formatInteger(row.rewrittenTokens)}
+      </Td>
+      <Td numeric className="max-md:hidden">
+        {formatEstimate(row.missedTokens)}
+      </Td>
+    </>
+  );
 }
 
-function buildTable(causes: CauseFigures[]): ChartTable {
-  const blocks = ["Blocks lost", "Blocks at risk"];
-  const counts = ["Sessions", ...blocks, "Extra output tokens (estimate)", "If enforced (estimate)", "Rewritten tokens"];
-  const usd = ["Extra output USD (estimate)", "Rewrites USD"];
-  return {
-    columns: ["Cause", "Fingerprint", "Severity", ...counts, ...usd, "Sessions with unpriced tokens", "First seen", "Last seen"],
-    formats: Object.fromEntries(usd.map((column) => [column, formatDollars])),
-    rows: causes.map((row) => [
-      ...[row.label, row.fingerprint, row.severity, row.sessions, row.blocksLost, row.blocksAtRisk],
-      ...[row.extraOutputTokens, row.extraOutputTokensIfEnforced, row.rewrittenTokens],
-      ...[row.extraOutputUsd, row.rewriteUsd].map((sum) => (sum === 0 && row.unpriced > 0 ? null : sum)),
-      ...[row.unpriced, row.firstSeen, row.lastSeen],
-    ]),
-  };
+interface CauseRowProps {
+  row: CauseFigures | RemainderFigures;
+  href: string;
+  mostWaste: number;
 }
 
-function CauseRow({ row, href, mostWaste }: { row: CauseFigures; href: string; mostWaste: number }): ReactNode {
-  const status = STATUS_BY_SEVERITY[row.severity];
+function CauseRow({ row, href, mostWaste }: CauseRowProps): ReactNode {
+  const status = "severity" in row ? STATUS_BY_SEVERITY[row.severity] : null;
   return (
     <tr className="hover:bg-page">
-      <Td className="max-md:hidden">{status && <StatusBadge status={status} />}</Td>
+      <Td className="max-md:hidden">
+        {status ? <StatusBadge status={status} /> : "severity" in row && <Badge>Cost only</Badge>}
+      </Td>
       <Td>
         <Link href={href} className="font-medium hover:text-accent hover:underline">
           <Prose text={row.label} />
@@ -78,17 +75,7 @@ function CauseRow({ row, href, mostWaste }: { row: CauseFigures; href: string; m
         {formatInteger(row.blocksLost)}
         {row.blocksAtRisk > 0 && <div className="text-muted text-xs">{formatInteger(row.blocksAtRisk)} at risk</div>}
       </Td>
-      <Td numeric className="max-md:hidden">
-        {formatEstimate(row.extraOutputTokens)}
-        {row.extraOutputTokensIfEnforced > 0 && (
-          <div className="text-muted text-xs" title="Extra output tokens if the API enforced signatures">
-            +{formatInteger(row.extraOutputTokensIfEnforced)} if enforced
-          </div>
-        )}
-      </Td>
-      <Td numeric className="max-lg:hidden">
-        {formatInteger(row.rewrittenTokens)}
-      </Td>
+      <TokenCells row={row} />
       <Td numeric>
         <div className="flex items-center justify-end gap-2 font-medium">
           {formatWaste(row)}
@@ -97,7 +84,7 @@ function CauseRow({ row, href, mostWaste }: { row: CauseFigures; href: string; m
           </div>
         </div>
       </Td>
-      <Td numeric className="text-muted max-sm:hidden">
+      <Td numeric className="text-muted max-xl:hidden">
         {formatDay(row.firstSeen)}
       </Td>
       <Td numeric className="text-muted max-sm:hidden">
@@ -107,20 +94,50 @@ function CauseRow({ row, href, mostWaste }: { row: CauseFigures; href: string; m
   );
 }
 
-export function CauseTable({ causes, scope }: { causes: CauseFigures[]; scope: ScopeParams }): ReactNode {
-  const buildHref = (index: number): string => buildListHref({ ...scope, cause: causes[index]?.fingerprint, sort: "cost" });
-  const mostWaste = Math.max(...causes.map(sumWaste));
+/** Sessions and blocks have no total here, because one session or block can count under several causes. */
+function TotalRow({ totals }: Pick<Overview, "totals">): ReactNode {
+  return (
+    <tr className="border-line-strong border-t font-medium">
+      <td className="max-md:hidden" />
+      <th scope="row" className="px-3 py-1.5 text-left font-medium">
+        Total
+      </th>
+      <td />
+      <td className="max-lg:hidden" />
+      <TokenCells row={totals} />
+      <Td numeric className="xl:pr-25">
+        {formatWaste(totals)}
+      </Td>
+      <td className="max-xl:hidden" />
+      <td className="max-sm:hidden" />
+    </tr>
+  );
+}
+
+/** A fault between conversations shows mostly in lone requests, which the list hides by default. */
+function toListFilter(row: CauseRowProps["row"]): Partial<ListParams> {
+  if ("reason" in row) return { reason: row.reason, sideCalls: "show" };
+  const cause = row.fingerprint;
+  return isHarmful(row) ? { cause } : { cause, sideCalls: "show" };
+}
+
+export function CauseTable({ overview, scope }: { overview: Overview; scope: ScopeParams }): ReactNode {
+  const { causes, remainder, totals } = overview;
+  const rows = [...causes, ...remainder];
+  const mostWaste = Math.max(...rows.map(sumWaste));
+  const buildHref = (row: CauseRowProps["row"] | undefined): string =>
+    buildListHref({ ...scope, ...(row && toListFilter(row)), sort: "cost" });
   return (
     <ChartFrame
       title="Causes, costliest first"
-      description="Each kind of edit is one row, however many sessions have it. Waste is estimated extra output plus measured cache rewrites."
-      formula={buildFormula(causes)}
-      table={buildTable(causes)}
-      rowHref={buildHref}
+      description="Each kind of edit or cache fault is one row, however many sessions have it. Waste prices its tokens: cache rewrites are measured, and extra output and missed cache reads are estimates (≈)."
+      formula={buildCauseFormula(overview)}
+      table={buildCauseTable(overview)}
+      rowHref={(index) => buildHref(rows[index])}
       csvName="causes"
     >
-      {causes.length === 0 ? (
-        <p className="py-4 text-center text-muted">These logs show nothing that broke or lost a thinking block.</p>
+      {rows.length === 0 ? (
+        <p className="py-4 text-center text-muted">These logs show nothing that lost a thinking block or wasted the cache.</p>
       ) : (
         <Table label="Causes" className="-mx-3 -mb-3">
           <thead>
@@ -135,10 +152,25 @@ export function CauseTable({ causes, scope }: { causes: CauseFigures[]; scope: S
             </tr>
           </thead>
           <tbody>
-            {causes.map((row, index) => (
-              <CauseRow key={row.fingerprint} row={row} href={buildHref(index)} mostWaste={mostWaste} />
+            {causes.map((row) => (
+              <CauseRow key={row.fingerprint} row={row} href={buildHref(row)} mostWaste={mostWaste} />
             ))}
           </tbody>
+          {remainder.length > 0 && (
+            <tbody>
+              <tr className="bg-page">
+                <th scope="rowgroup" colSpan={FIGURES.length + 2} className="px-3 py-1 text-left font-medium text-muted text-xs">
+                  Other cache rewrites, which no cause above explains
+                </th>
+              </tr>
+              {remainder.map((row) => (
+                <CauseRow key={row.reason} row={row} href={buildHref(row)} mostWaste={mostWaste} />
+              ))}
+            </tbody>
+          )}
+          <tfoot>
+            <TotalRow totals={totals} />
+          </tfoot>
         </Table>
       )}
     </ChartFrame>

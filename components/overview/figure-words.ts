@@ -1,4 +1,6 @@
 import { formatCount, formatInteger } from "@/lib/base/words";
+import type { Charges } from "@/lib/cost/figures";
+import type { BlockCounts } from "@/lib/protocol/session-view";
 
 /** Formats a percentage, but never rounds to 0% or 100%: one broken session in a thousand is "under 1%". */
 export function formatPercent(part: number, total: number): string {
@@ -20,9 +22,17 @@ export function formatDay(day: string, withYear = true): string {
 }
 
 /** "3 blocks", or "3 blocks at risk", or both. */
-export function formatBlockCounts({ blocksLost, blocksAtRisk }: { blocksLost: number; blocksAtRisk: number }): string {
+function formatBlockCounts({ blocksLost, blocksAtRisk }: BlockCounts): string {
   if (blocksAtRisk === 0) return formatCount(blocksLost, "block");
   return blocksLost === 0
     ? `${formatCount(blocksAtRisk, "block")} at risk`
     : `${formatCount(blocksLost, "block")} lost and ${formatInteger(blocksAtRisk)} at risk`;
+}
+
+/** What a cause did: "3 blocks" or, if it harmed no thinking, "1,200 tokens rewritten" or "≈ 900 tokens not read from the cache". */
+export function formatHarm(losses: BlockCounts & Pick<Charges, "rewrittenTokens" | "missedTokens">): string {
+  const { blocksLost, blocksAtRisk, rewrittenTokens, missedTokens } = losses;
+  if (blocksLost + blocksAtRisk > 0) return formatBlockCounts(losses);
+  if (rewrittenTokens > 0) return `${formatCount(rewrittenTokens, "token")} rewritten`;
+  return missedTokens > 0 ? `${formatEstimate(missedTokens)} tokens not read from the cache` : "no block lost";
 }

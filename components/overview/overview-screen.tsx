@@ -11,6 +11,7 @@ import { type Overview, useOverview } from "@/lib/client/overview";
 import { Agreement } from "./agreement";
 import { CauseTable } from "./cause-table";
 import { ExtraOutputChart } from "./extra-output-chart";
+import { Lifetimes } from "./lifetimes";
 import { ScopeNotes } from "./scope-notes";
 import { Totals } from "./totals";
 import { TrendChart } from "./trend-chart";
@@ -31,8 +32,9 @@ function Figures({ overview, scope }: { overview: Overview; scope: ScopeParams }
   return (
     <>
       <Totals overview={overview} scope={scope} />
-      <CauseTable causes={overview.causes} scope={scope} />
+      <CauseTable overview={overview} scope={scope} />
       <div className="grid gap-3 lg:grid-cols-2">
+        <Lifetimes overview={overview} />
         <TrendChart trend={overview.trend} scope={scope} />
         <Agreement totals={overview.totals} scope={scope} />
         <ExtraOutputChart by="effort" rows={byEffort} />

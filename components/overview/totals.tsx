@@ -8,6 +8,10 @@ import type { Overview } from "@/lib/client/overview";
 import { formatPricedUsd } from "@/lib/view/cost-text";
 import { formatEstimate, formatPercent } from "./figure-words";
 
+function formatEstimatedUsd(usd: number, unpriced: number): string {
+  return `${usd > 0 ? "≈ " : ""}${formatPricedUsd(usd, unpriced)}`;
+}
+
 export function Totals({ overview: { totals, statuses }, scope }: { overview: Overview; scope: ScopeParams }): ReactNode {
   const { sessions, unpriced, extraOutputTokens, extraOutputTokensIfEnforced } = totals;
   const ifEnforced =
@@ -31,7 +35,7 @@ export function Totals({ overview: { totals, statuses }, scope }: { overview: Ov
     {
       name: "Extra output tokens (estimate)",
       figure: formatEstimate(extraOutputTokens),
-      note: formatPricedUsd(totals.extraOutputUsd, unpriced) + ifEnforced,
+      note: formatEstimatedUsd(totals.extraOutputUsd, unpriced) + ifEnforced,
       href: buildListHref({ ...scope, sort: "cost" }),
     },
     {
@@ -40,12 +44,22 @@ export function Totals({ overview: { totals, statuses }, scope }: { overview: Ov
       note: `${formatPricedUsd(totals.rewriteUsd, unpriced)}, of ${formatPricedUsd(totals.billedUsd, unpriced)} billed`,
       href: buildListHref({ ...scope, sort: "cost" }),
     },
+    {
+      name: "Cache reads missed (estimate)",
+      figure: formatEstimate(totals.missedTokens),
+      note: `tokens that better markers would have read: ${formatEstimatedUsd(totals.missedUsd, unpriced)}`,
+      href: buildListHref({ ...scope, sort: "cost", sideCalls: "show" }),
+    },
   ];
   return (
     <section aria-label="Totals" className="panel overflow-hidden">
-      <div className="grid grid-cols-2 gap-px bg-line lg:grid-cols-4">
+      <div className="grid grid-cols-2 gap-px bg-line lg:grid-cols-5">
         {tiles.map(({ name, figure, note, href }) => (
-          <Link key={name} href={href} className="flex flex-col bg-surface px-3 py-2.5 -outline-offset-2 hover:bg-page">
+          <Link
+            key={name}
+            href={href}
+            className="flex flex-col bg-surface px-3 py-2.5 -outline-offset-2 hover:bg-page max-lg:last:col-span-2"
+          >
             <span className="text-muted text-xs">{name}</span>
             <span className="font-semibold text-2xl tabular-nums tracking-tight">{figure}</span>
             <span className="text-muted text-xs">{note}</span>

@@ -21,6 +21,19 @@ const measures = {
   billedMicroUsd: sumColumn("billed_micro_usd"),
   agreed: sumColumn("agreed"),
   disagreed: sumColumn("disagreed"),
+  /** The sessions with a priced input whose requests all have times, and those with a request that has none. */
+  timedSessions: sumColumn("timed_sessions").default(0),
+  untimedSessions: sumColumn("untimed_sessions").default(0),
+  /** The input cost of the timed sessions, as logged and under each other cache lifetime. */
+  inputMicroUsd: sumColumn("input_micro_usd").default(0),
+  fiveMinuteMicroUsd: sumColumn("five_minute_micro_usd").default(0),
+  oneHourMicroUsd: sumColumn("one_hour_micro_usd").default(0),
+  keepAliveMicroUsd: sumColumn("keep_alive_micro_usd").default(0),
+  pings: sumColumn("pings").default(0),
+  readsJudged: sumColumn("reads_judged").default(0),
+  readsAgreed: sumColumn("reads_agreed").default(0),
+  readsWarm: sumColumn("reads_warm").default(0),
+  readsSummed: sumColumn("reads_summed").default(0),
 };
 export type Measure = keyof typeof measures;
 export const MEASURES = Object.keys(measures) as Measure[];
@@ -39,12 +52,12 @@ export const rollups = pgTable(
     effort: text("effort").notNull(),
     model: text("model").notNull(),
     tag: text("tag").notNull(),
-    kind: text("kind").$type<"status" | "cause" | "effort">().notNull(),
+    kind: text("kind").$type<"status" | "cause" | "remainder" | "effort">().notNull(),
     /** In UTC. */
     day: date("day").notNull(),
-    /** Depending on `kind`: the status, the cause's fingerprint, or the effort level. */
+    /** Depending on `kind`: the status, the cause's fingerprint, the reason for rewrites that have no cause, or the effort level. */
     key: text("key").notNull(),
-    /** Depending on `kind`: empty, the cause's severity, or the model. */
+    /** A cause's severity, or an effort level's model. Otherwise empty. */
     detail: text("detail").notNull(),
     ...measures,
   },

@@ -86,8 +86,19 @@ export const sessions = pgTable(
     rewriteUsd: doublePrecision("rewrite_usd"),
     missedTokens: bigint("missed_tokens", { mode: "number" }).notNull().default(0),
     missedUsd: doublePrecision("missed_usd"),
-    /** The cost of the estimated extra output plus that of the cache rewrites. The list sorts by it. */
+    /** The cost of the extra output, the cache rewrites and the missed reads together. The list sorts by it. */
     wasteUsd: doublePrecision("waste_usd").notNull().default(0),
+    /** The cost of the input as logged, and under each other cache lifetime. The last three are null for a log without times. */
+    inputUsd: doublePrecision("input_usd"),
+    fiveMinuteUsd: doublePrecision("five_minute_usd"),
+    oneHourUsd: doublePrecision("one_hour_usd"),
+    keepAliveUsd: doublePrecision("keep_alive_usd"),
+    pings: integer("pings").notNull().default(0),
+    /** As in `CacheReads`. */
+    readsJudged: integer("reads_judged").notNull().default(0),
+    readsAgreed: integer("reads_agreed").notNull().default(0),
+    readsWarm: integer("reads_warm").notNull().default(0),
+    readsSummed: integer("reads_summed").notNull().default(0),
     /**
      * These four count each block once for each request that carries it, so they grow with the square of the turns and need 64
      * bits.
@@ -173,6 +184,18 @@ export const sessionCauses = pgTable(
     primaryKey({ columns: [table.sessionId, table.fingerprint] }),
     index("session_causes_fingerprint").on(table.fingerprint),
   ],
+);
+
+/** A session's cache rewrites that no finding bears, summed by reason, such as `cache_expired`. Part of the cached summary. */
+export const sessionRemainders = pgTable(
+  "session_remainders",
+  {
+    sessionId: referenceOwner("session_id", sessions.id),
+    reason: text("reason").notNull(),
+    tokens: bigint("tokens", { mode: "number" }).notNull(),
+    usd: doublePrecision("usd"),
+  },
+  (table) => [primaryKey({ columns: [table.sessionId, table.reason] }), index("session_remainders_reason").on(table.reason)],
 );
 
 /** A session's output, summed by effort level and model. Part of the cached summary. */

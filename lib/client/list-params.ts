@@ -26,6 +26,7 @@ export const FILTER_PARAMS = {
   q: parseAsString,
   status: parseAsStringLiteral(STATUSES),
   cause: parseAsString,
+  reason: parseAsString,
   agreement: parseAsStringLiteral(["agreed", "disagreed"]),
   import: parseAsString,
 };

@@ -8,7 +8,7 @@ import { PENDING_POLL_MS } from "./list";
 import { appendListParams, buildChoicesPath, buildOverviewPath, type ScopeParams } from "./list-params";
 import { JUST_FETCHED_MS } from "./query-client";
 
-export type { CauseFigures, OutputSums } from "@/lib/server/overview/figures";
+export type { CauseFigures, LossSums, OutputSums, RemainderFigures } from "@/lib/server/overview/figures";
 export type { ListedImport, Overview, Side, SideBySide };
 export type SideBySideCause = SideBySide["causes"][number];
 export type CompareKind = "sessions" | "imports";
@@ -31,7 +31,7 @@ export function useFilterChoices(scope: ScopeParams): FilterChoices {
     queryFn: ({ signal }) => apiGet<FilterChoices>(path, signal),
     staleTime: JUST_FETCHED_MS,
   });
-  return data ?? { models: [], tags: [], causes: [] };
+  return data ?? { models: [], tags: [], causes: [], reasons: [] };
 }
 
 export function useImportList(q: string): UseQueryResult<ImportList> {

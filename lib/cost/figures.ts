@@ -132,3 +132,8 @@ export interface CostFigures extends CostTotals {
 export function addUsd(sum: number | null, usd: number | null): number | null {
   return usd === null ? sum : (sum ?? 0) + usd;
 }
+
+/** Adds measured cache rewrites to two estimates, extra output and missed cache reads. Tokens with no price add nothing. */
+export function sumWaste(charges: Pick<Charges, "extraOutputUsd" | "rewriteUsd" | "missedUsd">): number {
+  return (charges.extraOutputUsd ?? 0) + (charges.rewriteUsd ?? 0) + (charges.missedUsd ?? 0);
+}

@@ -1,5 +1,6 @@
 import type { RequestKind, Severity, Status } from "@/lib/base/vocabulary";
-import type { Charges, CostFigures, CostTotals, EffortRow } from "@/lib/cost/figures";
+import type { CacheFigures } from "@/lib/cost/cache-figures";
+import type { Charges, CostFigures, CostTotals, EffortRow, RewriteRow } from "@/lib/cost/figures";
 import type { Effort, Part } from "@/lib/model/api-terms";
 import type { Agreement, BlockRun, Cause, Doubt, FindingView, RunEvidence, Situation } from "./results";
 
@@ -163,8 +164,11 @@ export interface SessionSummary extends BlockCounts {
   cost: CostTotals;
   byEffort: EffortRow[];
   agreement: Agreement;
-  /** One entry for each fingerprint that has a harmful finding. */
+  /** One entry for each fingerprint that has a finding which is harmful, has a cost, or is a fault in the use of the cache. */
   causes: CauseSummary[];
+  /** The rewrites that no finding bears, by reason. With those of `causes` they add up to `cost.rewrittenTokens`. */
+  remainder: Pick<RewriteRow, "reason" | "tokens" | "usd">[];
+  cache: Pick<CacheFigures, "policies" | "reads">;
   /** What a comparison with another run needs. It is not stored. */
   evidence: RunEvidence;
 }

@@ -1,6 +1,6 @@
 import { groupBy, pick, pluck, sumBy } from "@/lib/base/maps";
 import { isHarmful, type Status } from "@/lib/base/vocabulary";
-import { addUsd, COST_TOTALS } from "@/lib/cost/figures";
+import { addUsd, CHARGES, COST_TOTALS } from "@/lib/cost/figures";
 import {
   assessHealth,
   assessRequests,
@@ -17,6 +17,7 @@ import {
   tallyLog,
 } from "@/lib/engine";
 import { EFFORTS } from "@/lib/model/api-terms";
+import { isCacheFault } from "@/lib/model/cache-faults";
 import { buildFingerprint } from "@/lib/protocol/fingerprint";
 import type { CauseSummary, SessionSummary } from "@/lib/protocol/session-view";
 
@@ -37,6 +38,13 @@ function drawStrip(statuses: Status[]): string {
   return [...cells.values()].map((cell) => STRIP_MARKS[pickWorstStatus(cell.map(([, status]) => status))]).join("");
 }
 
+const selectHarmful = (findings: DescribedFinding[]): DescribedFinding[] => findings.filter(({ view }) => isHarmful(view));
+
+/** A finding that harms no thinking still belongs in a summary if it has a cost, or else the causes would not add up. */
+function isSummarised({ view }: DescribedFinding): boolean {
+  return isHarmful(view) || isCacheFault(view.cause) || CHARGES.some((charge) => view[charge]);
+}
+
 /** Merges findings with the same cause and kind. `findings` must be sorted worst first. */
 function summariseCauses(findings: DescribedFinding[]): CauseSummary[] {
   const groups = groupBy(findings, ({ view, kind }) => buildFingerprint(view.cause, kind));
@@ -49,7 +57,7 @@ function summariseCauses(findings: DescribedFinding[]): CauseSummary[] {
       cause: worst.cause,
       severity: worst.severity,
       label: worst.plainLabel,
-      ...countBlocks(group),
+      ...countBlocks(selectHarmful(group)),
       extraOutputTokens: sumBy(views, (view) => view.extraOutputTokens),
       extraOutputTokensIfEnforced: sumBy(views, (view) => view.extraOutputTokensIfEnforced),
       extraOutputUsd: pluck(views, "extraOutputUsd").reduce(addUsd, null),
@@ -70,7 +78,6 @@ export function buildSummary(examination: Examination): SessionSummary {
   const requests = listRequests(examination);
   const tally = tallyLog(examination);
   const findings = describeFindings(examination);
-  const harmful = findings.filter(({ view }) => isHarmful(view));
   const times = requests.flatMap(({ logged }) => logged.startedAt ?? []).sort((a, b) => a - b);
   const efforts = new Set(pluck(requests, "effort"));
   return examination.mask().answer({
@@ -81,13 +88,15 @@ export function buildSummary(examination: Examination): SessionSummary {
     models: [...new Set(requests.flatMap(({ model }) => model ?? []))],
     efforts: EFFORTS.filter((effort) => efforts.has(effort)),
     ...pick(tally, "conversations", "turns", "requests"),
-    ...countBlocks(harmful),
+    ...countBlocks(selectHarmful(findings)),
     startedAt: times[0] ?? null,
     endedAt: times.at(-1) ?? null,
     cost: pick(figures, ...COST_TOTALS),
     byEffort: figures.byEffort,
     agreement: getAgreement(examination),
-    causes: summariseCauses(harmful),
+    causes: summariseCauses(findings.filter(isSummarised)),
+    remainder: figures.rewrites.filter(({ hasFinding }) => !hasFinding).map((row) => pick(row, "reason", "tokens", "usd")),
+    cache: pick(figures.cache, "policies", "reads"),
     evidence: collectEvidence(examination, findings),
   });
 }

@@ -1,5 +1,5 @@
 import { formatCount, formatDollars } from "@/lib/base/words";
-import type { CostTotals } from "@/lib/cost/figures";
+import { type Charges, type CostTotals, sumWaste } from "@/lib/cost/figures";
 import type { SessionView } from "@/lib/protocol/session-view";
 
 /** Whether the log has any token counts. Without them every cost figure is 0, and must be shown as unknown instead. */
@@ -25,10 +25,7 @@ export function formatBill({ billedUsd, unpricedRequests, turnsWithoutUsage }: C
   return unpricedRequests + turnsWithoutUsage > 0 ? `${formatDollars(billedUsd)} or more` : formatDollars(billedUsd);
 }
 
-interface Waste {
-  extraOutputTokens: number;
-  extraOutputUsd: number;
-  rewriteUsd: number;
+interface Waste extends Omit<Charges, "extraOutputTokensIfEnforced" | "rewrittenTokens"> {
   /** Above 0 if some tokens belong to a model with no known price. */
   unpriced: number;
 }
@@ -39,10 +36,10 @@ export function formatPricedUsd(usd: number, unpriced: number): string {
   return usd > 0 ? `${formatDollars(usd)} + unpriced` : "unpriced";
 }
 
-/** Formats estimated extra output plus measured cache rewrites: "≈ $0.75" if the sum includes an estimate, else "$0.50". */
-export function formatWaste({ extraOutputTokens, extraOutputUsd, rewriteUsd, unpriced }: Waste): string {
-  const text = formatPricedUsd(extraOutputUsd + rewriteUsd, unpriced);
-  return extraOutputTokens > 0 && text.startsWith("$") ? `≈ ${text}` : text;
+/** Formats `sumWaste`: "≈ $0.75" if the sum includes an estimate, else "$0.50". */
+export function formatWaste(waste: Waste): string {
+  const text = formatPricedUsd(sumWaste(waste), waste.unpriced);
+  return waste.extraOutputTokens + waste.missedTokens > 0 && text.startsWith("$") ? `≈ ${text}` : text;
 }
 
 /**

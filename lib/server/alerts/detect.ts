@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { and, desc, eq, gt, isNull, lt, lte, not, or, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, gt, inArray, isNull, lt, lte, not, or, type SQL, sql } from "drizzle-orm";
 import { database, type Queryable, type Tx } from "@/db/connection";
 import { alertSettings, alerts, seenCauses } from "@/db/schema/alerts";
 import { sessionCauses, sessions } from "@/db/schema/sessions";
+import { isHarmful, SEVERITIES } from "@/lib/base/vocabulary";
 import { formatCount } from "@/lib/base/words";
 import { buildFindingPath } from "@/lib/protocol/fingerprint";
 import { IS_REAL, IS_SYNTHETIC, isInRealSession } from "../sessions/samples";
@@ -13,6 +14,12 @@ import { IS_REAL, IS_SYNTHETIC, isInRealSession } from "../sessions/samples";
  */
 
 export const DEFAULT_WINDOW_HOURS = 24;
+
+/** Selects the causes that harm thinking. The others, such as a misplaced cache marker, only cost money, and never alert. */
+const IS_HARMFUL_CAUSE: SQL = inArray(
+  sessionCauses.severity,
+  SEVERITIES.filter((severity) => isHarmful({ severity })),
+);
 
 const subtractHoursFromNow = (hours: number): SQL => sql`now() - make_interval(hours => ${hours})`;
 
@@ -35,7 +42,9 @@ async function queueNewCauses(tx: Tx, isEnabled: boolean): Promise<void> {
     .selectDistinctOn([fingerprint], { fingerprint, cause, severity, label, sessionId, seen: seenCauses.fingerprint })
     .from(sessionCauses)
     .leftJoin(seenCauses, eq(seenCauses.fingerprint, fingerprint))
-    .where(and(or(isNull(seenCauses.fingerprint), and(breaks, not(seenCauses.broke))), isInRealSession(sessionId)))
+    .where(
+      and(IS_HARMFUL_CAUSE, or(isNull(seenCauses.fingerprint), and(breaks, not(seenCauses.broke))), isInRealSession(sessionId)),
+    )
     .orderBy(fingerprint, desc(breaks));
   for (const { seen, ...found } of newCauses) {
     const broke = found.severity === "break";

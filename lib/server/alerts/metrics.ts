@@ -1,8 +1,8 @@
 import { and, count, countDistinct, isNotNull, isNull, sum } from "drizzle-orm";
 import { database } from "@/db/connection";
 import { alertSettings, alerts, seenCauses } from "@/db/schema/alerts";
-import { sessionCauses, sessions } from "@/db/schema/sessions";
-import { STATUSES } from "@/lib/base/vocabulary";
+import { sessionCauses, sessionRemainders, sessions } from "@/db/schema/sessions";
+import { isHarmful, STATUSES } from "@/lib/base/vocabulary";
 import { type Caller, requireMember } from "../caller";
 import { ActionError } from "../errors";
 import { hashToken, readBearerToken } from "../secret-token";
@@ -50,13 +50,22 @@ export async function readMetrics(caller: Caller, headers: Headers): Promise<str
       blocksAtRisk: sum(sessionCauses.blocksAtRisk),
       extraOutputTokens: sum(sessionCauses.extraOutputTokens),
       rewrittenTokens: sum(sessionCauses.rewrittenTokens),
+      missedTokens: sum(sessionCauses.missedTokens),
     })
     .from(sessionCauses)
     .where(isInRealSession(sessionCauses.sessionId))
     .groupBy(sessionCauses.cause, sessionCauses.severity)
     .orderBy(sessionCauses.cause, sessionCauses.severity);
-  const listByCause = (figure: Exclude<keyof (typeof byCause)[number], "labels">): Sample[] =>
-    byCause.map((row) => [row.labels, row[figure]]);
+  // A rule that fires on any series of `cause_sessions` must not fire for a cause that only costs money.
+  const harmful = byCause.filter(({ labels }) => isHarmful(labels));
+  const listByCause = (figure: Exclude<keyof (typeof byCause)[number], "labels">, rows = harmful): Sample[] =>
+    rows.map((row) => [row.labels, row[figure]]);
+  const byReason = await db
+    .select({ reason: sessionRemainders.reason, tokens: sum(sessionRemainders.tokens) })
+    .from(sessionRemainders)
+    .where(isInRealSession(sessionRemainders.sessionId))
+    .groupBy(sessionRemainders.reason)
+    .orderBy(sessionRemainders.reason);
   const [settings] = await db.select({ windowHours: alertSettings.windowHours }).from(alertSettings);
 
   return [
@@ -72,7 +81,7 @@ export async function readMetrics(caller: Caller, headers: Headers): Promise<str
       [{}, await countRecentlyBroken(db, settings?.windowHours ?? DEFAULT_WINDOW_HOURS)],
     ]),
     formatGauge("causes_seen", "Distinct causes ever seen.", [[{}, await db.$count(seenCauses)]]),
-    formatGauge("cause_sessions", "Stored sessions that show a cause.", listByCause("sessions")),
+    formatGauge("cause_sessions", "Stored sessions that show a cause which harms thinking.", listByCause("sessions")),
     formatGauge("blocks_lost", "Thinking blocks lost in stored sessions.", listByCause("blocksLost")),
     formatGauge(
       "blocks_at_risk",
@@ -80,7 +89,17 @@ export async function readMetrics(caller: Caller, headers: Headers): Promise<str
       listByCause("blocksAtRisk"),
     ),
     formatGauge("estimated_extra_output_tokens", "Estimated extra output in stored sessions.", listByCause("extraOutputTokens")),
-    formatGauge("cache_rewritten_tokens", "Cache rewrites that a cause explains.", listByCause("rewrittenTokens")),
+    formatGauge("cache_rewritten_tokens", "Cache rewrites that a cause explains.", listByCause("rewrittenTokens", byCause)),
+    formatGauge(
+      "other_cache_rewritten_tokens",
+      "Cache rewrites that no cause explains, such as those after an entry expired.",
+      byReason.map(({ reason, tokens }) => [{ reason }, tokens]),
+    ),
+    formatGauge(
+      "estimated_missed_cache_tokens",
+      "Estimated tokens that a better cache marker would have read.",
+      listByCause("missedTokens", byCause),
+    ),
     formatGauge(
       "spans",
       "Spans sent to this server since it started: calls to Claude, other spans, and those it could not read.",

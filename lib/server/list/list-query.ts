@@ -1,6 +1,6 @@
 import { and, arrayContains, asc, desc, eq, gt, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { sessionCauses, sessions } from "@/db/schema/sessions";
+import { sessionCauses, sessionRemainders, sessions } from "@/db/schema/sessions";
 import { STATUSES } from "@/lib/base/vocabulary";
 import { filterText, scopeSchema } from "@/lib/server/overview/scope";
 import { IS_REAL, IS_SYNTHETIC } from "@/lib/server/sessions/samples";
@@ -12,6 +12,8 @@ export const listQuerySchema = scopeSchema.extend({
   status: z.enum(STATUSES).optional(),
   /** A fingerprint, such as `system_changed:date`. */
   cause: filterText.optional(),
+  /** A reason for cache rewrites that no cause bears, such as `cache_expired`. */
+  reason: filterText.optional(),
   /** Sessions with at least one block on which our verdict and the API's report agreed, or disagreed. */
   agreement: z.enum(["agreed", "disagreed"]).optional(),
   import: filterText.optional(),
@@ -27,12 +29,14 @@ export type ListQuery = z.output<typeof listQuerySchema>;
 
 /** The SQL condition for all filters but `sideCalls`, which `resolveListing` applies. */
 export function buildListCondition(query: ListQuery): SQL | undefined {
-  const { q = "", status, cause, agreement, model, effort, tag, from, to, samples } = query;
+  const { q = "", status, cause, reason, agreement, model, effort, tag, from, to, samples } = query;
   const conditions = [
     searchSessions(q),
     status && eq(sessions.status, status),
     cause &&
       sql`${sessions.id} in (select ${sessionCauses.sessionId} from ${sessionCauses} where ${sessionCauses.fingerprint} = ${cause})`,
+    reason &&
+      sql`${sessions.id} in (select ${sessionRemainders.sessionId} from ${sessionRemainders} where ${sessionRemainders.reason} = ${reason})`,
     agreement && gt(sessions[agreement], 0),
     model && arrayContains(sessions.models, [model]),
     effort && arrayContains(sessions.efforts, [effort]),

@@ -2,8 +2,8 @@ import { isAnyOf } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { sessionCauses, sessions } from "@/db/schema/sessions";
 import { pick, pluck } from "@/lib/base/maps";
-import { SEVERITIES, type Status } from "@/lib/base/vocabulary";
-import { COST_TOTALS } from "@/lib/cost/figures";
+import { isHarmful, SEVERITIES, type Status } from "@/lib/base/vocabulary";
+import { COST_TOTALS, sumWaste } from "@/lib/cost/figures";
 import type { BlockCounts, CauseSummary, SessionSummary } from "@/lib/protocol/session-view";
 import { type Caller, canDeleteSession, requireMember } from "@/lib/server/caller";
 import { parseInput } from "@/lib/server/input";
@@ -47,7 +47,9 @@ type CauseRow = typeof sessionCauses.$inferSelect;
 
 function compareWorstFirst(a: CauseRow, b: CauseRow): number {
   const bySeverity = SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
-  return bySeverity || b.blocksLost - a.blocksLost || b.blocksAtRisk - a.blocksAtRisk;
+  // Among causes that harm no thinking, the costliest is the worst, whether it is a lint or a note.
+  const byHarm = isHarmful(a) || isHarmful(b) ? bySeverity : 0;
+  return byHarm || b.blocksLost - a.blocksLost || b.blocksAtRisk - a.blocksAtRisk || sumWaste(b) - sumWaste(a);
 }
 
 function toListedSession(

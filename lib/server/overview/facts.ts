@@ -1,6 +1,11 @@
 import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { MEASURES, type Measure, rollups } from "@/db/schema/rollups";
-import { sessionCauses as causes, sessionEfforts as efforts, sessions } from "@/db/schema/sessions";
+import {
+  sessionCauses as causes,
+  sessionEfforts as efforts,
+  sessionRemainders as remainders,
+  sessions,
+} from "@/db/schema/sessions";
 import { pick } from "@/lib/base/maps";
 import { IS_SYNTHETIC } from "../sessions/samples";
 
@@ -30,9 +35,24 @@ function pickLosses(table: typeof sessions | typeof causes): Partial<Record<Meas
   };
 }
 
+/** A session takes part in the comparison of cache lifetimes only if it has a price under each of them. */
+export const IS_TIMED: SQL = sql`(${sessions.fiveMinuteUsd} is not null)`;
+
+const LIFETIME_MEASURES = {
+  timedSessions: sql`${IS_TIMED}::int`,
+  untimedSessions: sql`(${sessions.inputUsd} is not null and not ${IS_TIMED})::int`,
+  inputMicroUsd: toMicroUsd(sql`case when ${IS_TIMED} then ${sessions.inputUsd} end`),
+  fiveMinuteMicroUsd: toMicroUsd(sessions.fiveMinuteUsd),
+  oneHourMicroUsd: toMicroUsd(sessions.oneHourUsd),
+  keepAliveMicroUsd: toMicroUsd(sessions.keepAliveUsd),
+  pings: sessions.pings,
+};
+
 const STATUS_MEASURES = selectMeasures({
   ...pickLosses(sessions),
   ...pick(sessions, "turns", "outputTokens", "agreed", "disagreed"),
+  ...pick(sessions, "readsJudged", "readsAgreed", "readsWarm", "readsSummed"),
+  ...LIFETIME_MEASURES,
   unpriced: sql`(${sessions.unpricedRequests} > 0)::int`,
   billedMicroUsd: toMicroUsd(sessions.billedUsd),
 });
@@ -40,7 +60,14 @@ const STATUS_MEASURES = selectMeasures({
 const CAUSE_MEASURES = selectMeasures({
   ...pickLosses(causes),
   unpriced: sql`(${causes.extraOutputUsd} is null and ${causes.extraOutputTokens} > 0
-    or ${causes.rewriteUsd} is null and ${causes.rewrittenTokens} > 0)::int`,
+    or ${causes.rewriteUsd} is null and ${causes.rewrittenTokens} > 0
+    or ${causes.missedUsd} is null and ${causes.missedTokens} > 0)::int`,
+});
+
+const REMAINDER_MEASURES = selectMeasures({
+  rewrittenTokens: remainders.tokens,
+  rewriteMicroUsd: toMicroUsd(remainders.usd),
+  unpriced: sql`(${remainders.usd} is null)::int`,
 });
 
 const EFFORT_MEASURES = selectMeasures({
@@ -51,7 +78,8 @@ const EFFORT_MEASURES = selectMeasures({
 
 /**
  * A subquery of the "facts" that the chosen sessions add to the overview's sums. Each session gives one row for its status, one
- * for each of its causes, and one for each pair of effort level and model. A session that waits for analysis gives none.
+ * for each of its causes, one for each reason for rewrites that no cause bears, and one for each pair of effort level and model.
+ * A session that waits for analysis gives none.
  */
 export function selectFacts(chosen: SQL): SQL {
   return sql`(
@@ -62,6 +90,9 @@ export function selectFacts(chosen: SQL): SQL {
       union all
       select 'cause', ${causes.fingerprint}, ${causes.severity}, ${CAUSE_MEASURES}
       from ${causes} where ${causes.sessionId} = ${sessions.id}
+      union all
+      select 'remainder', ${remainders.reason}, '', ${REMAINDER_MEASURES}
+      from ${remainders} where ${remainders.sessionId} = ${sessions.id}
       union all
       select 'effort', ${efforts.effort}, coalesce(${efforts.model}, ''), ${EFFORT_MEASURES}
       from ${efforts} where ${efforts.sessionId} = ${sessions.id}

@@ -2,23 +2,35 @@ import { type SQL, sql } from "drizzle-orm";
 import { database } from "@/db/connection";
 import { MEASURES, type Measure } from "@/db/schema/rollups";
 import { sessionCauses } from "@/db/schema/sessions";
+import { pick, sumBy } from "@/lib/base/maps";
 import { SEVERITIES, type Severity, STATUSES, type Status } from "@/lib/base/vocabulary";
+import type { CacheReads, PolicyRow } from "@/lib/cost/cache-figures";
+import { sumWaste } from "@/lib/cost/figures";
+import { REWRITE_REASON_LABELS } from "@/lib/engine";
 import { EFFORTS, type Effort } from "@/lib/model/api-terms";
 import type { Cause } from "@/lib/protocol/results";
 import { mapMeasures } from "./facts";
 
+const LOSS_COUNTS = [
+  "sessions",
+  "unpriced",
+  "blocksLost",
+  "blocksAtRisk",
+  "extraOutputTokens",
+  "extraOutputTokensIfEnforced",
+  "rewrittenTokens",
+  "missedTokens",
+] as const;
+
 /** Dollar figures cover only tokens with a known price. `unpriced` counts the sessions that also have other tokens. */
-export type Sums = Record<
-  Exclude<Measure, `${string}MicroUsd`> | "extraOutputUsd" | "rewriteUsd" | "missedUsd" | "billedUsd",
-  number
->;
+export type LossSums = Record<(typeof LOSS_COUNTS)[number] | "extraOutputUsd" | "rewriteUsd" | "missedUsd", number>;
+export type Sums = LossSums & Record<"turns" | "outputTokens" | "billedUsd" | "agreed" | "disagreed", number>;
 
 type ExtraOutput = "extraOutputTokens" | "extraOutputTokensIfEnforced" | "extraOutputUsd" | "unpriced";
 export type OutputSums = Pick<Sums, ExtraOutput | "turns" | "outputTokens">;
 
 /** The sums for one fingerprint (`cause:kind`), over all sessions that show it. */
-export interface CauseFigures
-  extends Pick<Sums, ExtraOutput | "sessions" | "blocksLost" | "blocksAtRisk" | "rewrittenTokens" | "rewriteUsd"> {
+export interface CauseFigures extends LossSums {
   fingerprint: string;
   cause: Cause;
   label: string;
@@ -26,6 +38,22 @@ export interface CauseFigures
   severity: Severity;
   firstSeen: string;
   lastSeen: string;
+}
+
+/** The sums for one reason for cache rewrites that no cause bears, such as `cache_expired`. */
+export interface RemainderFigures extends LossSums, Pick<CauseFigures, "label" | "firstSeen" | "lastSeen"> {
+  reason: string;
+}
+
+export interface CacheSums {
+  /** Every row, the logged cost too, covers only the `timedSessions`. */
+  policies: PolicyRow[];
+  timedSessions: number;
+  /** The sessions that `policies` leaves out, because some of their requests have no time. */
+  untimedSessions: number;
+  /** The first and last day with a timed session. Null if there are none. */
+  days: Figures["days"];
+  reads: CacheReads;
 }
 
 /** What a set of sessions adds up to. */
@@ -36,6 +64,9 @@ export interface Figures {
   days: { first: string; last: string } | null;
   /** Costliest first. */
   causes: CauseFigures[];
+  /** Costliest first. The rewrites of `causes` and of `remainder` add up to those of `totals`. */
+  remainder: RemainderFigures[];
+  cache: CacheSums;
   byEffort: (OutputSums & { effort: Effort })[];
   byModel: (OutputSums & { model: string | null })[];
 }
@@ -50,19 +81,47 @@ type Group = Record<Measure, number> & {
   detail: string;
   first: string;
   last: string;
+  /** The same for the rows that have a timed session, if any has. */
+  firstTimed: string | null;
+  lastTimed: string | null;
   cause: Cause;
   label: string;
 };
 
-function sumGroups(groups: Group[]): Sums {
-  const sums = Object.fromEntries(MEASURES.map((measure) => [measure, groups.reduce((sum, group) => sum + group[measure], 0)]));
-  const { extraOutputMicroUsd, rewriteMicroUsd, missedMicroUsd, billedMicroUsd, ...counts } = sums as Record<Measure, number>;
+function sumMeasures(groups: Group[]): Record<Measure, number> {
+  const sums = MEASURES.map((measure) => [measure, sumBy(groups, (group) => group[measure])]);
+  return Object.fromEntries(sums);
+}
+
+function sumLosses(groups: Group[]): LossSums {
+  const sums = sumMeasures(groups);
   return {
-    ...counts,
-    extraOutputUsd: extraOutputMicroUsd / 1e6,
-    rewriteUsd: rewriteMicroUsd / 1e6,
-    missedUsd: missedMicroUsd / 1e6,
-    billedUsd: billedMicroUsd / 1e6,
+    ...pick(sums, ...LOSS_COUNTS),
+    extraOutputUsd: sums.extraOutputMicroUsd / 1e6,
+    rewriteUsd: sums.rewriteMicroUsd / 1e6,
+    missedUsd: sums.missedMicroUsd / 1e6,
+  };
+}
+
+function sumGroups(groups: Group[]): Sums {
+  const sums = sumMeasures(groups);
+  const billedUsd = sums.billedMicroUsd / 1e6;
+  return { ...sumLosses(groups), ...pick(sums, "turns", "outputTokens", "agreed", "disagreed"), billedUsd };
+}
+
+function sumCache(groups: Group[]): CacheSums {
+  const sums = sumMeasures(groups);
+  const toUsd = (microUsd: number): number | null => (sums.timedSessions > 0 ? microUsd / 1e6 : null);
+  return {
+    policies: [
+      { policy: "as_logged", inputUsd: toUsd(sums.inputMicroUsd) },
+      { policy: "5m", inputUsd: toUsd(sums.fiveMinuteMicroUsd) },
+      { policy: "1h", inputUsd: toUsd(sums.oneHourMicroUsd) },
+      { policy: "keep_alive", inputUsd: toUsd(sums.keepAliveMicroUsd), pings: sums.pings },
+    ],
+    ...pick(sums, "timedSessions", "untimedSessions"),
+    days: findDayRange(groups.map(({ firstTimed, lastTimed }) => ({ first: firstTimed, last: lastTimed }))),
+    reads: { judged: sums.readsJudged, agreed: sums.readsAgreed, warm: sums.readsWarm, summed: sums.readsSummed },
   };
 }
 
@@ -71,8 +130,8 @@ function sumOutput(groups: Group[]): OutputSums {
   return { turns, outputTokens, extraOutputTokens, extraOutputTokensIfEnforced, extraOutputUsd, unpriced };
 }
 
-function findDayRange(groups: Group[]): Figures["days"] {
-  const days = groups.flatMap(({ first, last }) => [first, last]).sort();
+function findDayRange(groups: Record<"first" | "last", string | null>[]): Figures["days"] {
+  const days = groups.flatMap(({ first, last }) => (first && last ? [first, last] : [])).sort();
   const first = days[0];
   const last = days.at(-1);
   return first && last ? { first, last } : null;
@@ -88,16 +147,29 @@ function sumCauses(groups: Group[]): CauseFigures[] {
     if (causes.has(key)) continue;
     const ofCause = groups.filter((group) => group.key === key);
     const { first: firstSeen, last: lastSeen } = findDayRange(ofCause) ?? { first, last };
-    const { turns, outputTokens, billedUsd, agreed, disagreed, ...sums } = sumGroups(ofCause);
+    const sums = sumLosses(ofCause);
     causes.set(key, { fingerprint: key, cause, label, severity: detail as Severity, firstSeen, lastSeen, ...sums });
   }
   return [...causes.values()].sort(
     (a, b) =>
-      b.extraOutputUsd + b.rewriteUsd - (a.extraOutputUsd + a.rewriteUsd) ||
+      sumWaste(b) - sumWaste(a) ||
       b.extraOutputTokens + b.extraOutputTokensIfEnforced - (a.extraOutputTokens + a.extraOutputTokensIfEnforced) ||
       b.blocksLost - a.blocksLost ||
-      b.blocksAtRisk - a.blocksAtRisk,
+      b.blocksAtRisk - a.blocksAtRisk ||
+      b.rewrittenTokens + b.missedTokens - (a.rewrittenTokens + a.missedTokens),
   );
+}
+
+function sumRemainder(groups: Group[]): RemainderFigures[] {
+  return groups
+    .map((group) => ({
+      reason: group.key,
+      label: REWRITE_REASON_LABELS.get(group.key) ?? group.key,
+      firstSeen: group.first,
+      lastSeen: group.last,
+      ...sumLosses([group]),
+    }))
+    .sort((a, b) => b.rewriteUsd - a.rewriteUsd || b.rewrittenTokens - a.rewrittenTokens);
 }
 
 /** Sums up `source`, which is a subquery with the columns of `rollups`: either rows of that table, or `selectFacts`. */
@@ -105,6 +177,8 @@ export async function loadFigures(source: SQL): Promise<Figures> {
   const groups = await database().execute<Group>(sql`
     select groups.*, named.* from (
       select kind, key, detail, min(day)::text as first, max(day)::text as last,
+        min(day) filter (where timed_sessions > 0)::text as "firstTimed",
+        max(day) filter (where timed_sessions > 0)::text as "lastTimed",
         ${mapMeasures((column, measure) => sql`sum(${column})::float8 as ${sql.identifier(measure)}`)}
       from ${source} source group by kind, key, detail
     ) groups left join lateral (
@@ -120,6 +194,8 @@ export async function loadFigures(source: SQL): Promise<Figures> {
     statuses: Object.fromEntries(counts),
     days: findDayRange(statuses),
     causes: sumCauses(filterByKind("cause")),
+    remainder: sumRemainder(filterByKind("remainder")),
+    cache: sumCache(statuses),
     byEffort: EFFORTS.map((effort) => ({ effort, ...sumOutput(efforts.filter(({ key }) => key === effort)) })),
     byModel: [...new Set(efforts.map(({ detail }) => detail))]
       .map((model) => ({ model: model || null, ...sumOutput(efforts.filter(({ detail }) => detail === model)) }))

@@ -3,6 +3,7 @@ import type { PgColumn } from "drizzle-orm/pg-core";
 import { database } from "@/db/connection";
 import { rollups } from "@/db/schema/rollups";
 import { sessionCauses } from "@/db/schema/sessions";
+import { REWRITE_REASON_LABELS } from "@/lib/engine";
 import { type Caller, requireMember } from "@/lib/server/caller";
 import { parseInput } from "@/lib/server/input";
 import { scopeSchema } from "./scope";
@@ -12,6 +13,8 @@ export interface FilterChoices {
   models: string[];
   tags: string[];
   causes: { fingerprint: string; label: string }[];
+  /** The reasons for cache rewrites that no cause bears. */
+  reasons: { reason: string; label: string }[];
 }
 
 const MAX_CHOICES = 500;
@@ -38,9 +41,11 @@ export async function getFilterChoices(caller: Caller, input: unknown = {}): Pro
     select key as fingerprint, (select label from ${sessionCauses} where fingerprint = key limit 1) as label
     from ${rollups} where ${and(inScope, eq(rollups.effort, ""), anyModel, anyTag, eq(rollups.kind, "cause"))}
     group by key order by label`);
+  const reasons = await listDistinct(rollups.key, inScope, anyModel, anyTag, eq(rollups.kind, "remainder"));
   return {
     models: await listDistinct(rollups.model, inScope, anyTag, ofStatus),
     tags: await listDistinct(rollups.tag, inScope, anyModel, ofStatus),
     causes: [...causes],
+    reasons: reasons.map((reason) => ({ reason, label: REWRITE_REASON_LABELS.get(reason) ?? reason })),
   };
 }

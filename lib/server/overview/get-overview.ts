@@ -2,17 +2,20 @@ import { and, eq, gte, isNull, lte, sql } from "drizzle-orm";
 import { database } from "@/db/connection";
 import { rollups } from "@/db/schema/rollups";
 import { sessions } from "@/db/schema/sessions";
+import type { LifetimeAdvice } from "@/lib/cost/cache-figures";
 import { type Caller, requireMember } from "@/lib/server/caller";
 import { parseInput } from "@/lib/server/input";
 import { KEEPS_FAILING } from "@/lib/server/sessions/analysis-failure";
 import { catchUp } from "@/lib/server/sessions/derive";
 import { IS_REAL, IS_SYNTHETIC } from "@/lib/server/sessions/samples";
 import { type Figures, loadFigures } from "./figures";
+import { adviseOnTraffic } from "./lifetime-advice";
 import { scopeSchema } from "./scope";
 import { loadTrend, type Trend } from "./trend";
 
 export interface Overview extends Figures {
   trend: Trend;
+  lifetimeAdvice: LifetimeAdvice | null;
   /** The number of sessions that wait for analysis, in any period. The figures do not include them yet. */
   pending: number;
   /** How many of the pending sessions keep failing their analysis. */
@@ -27,7 +30,8 @@ async function hasRealSession(): Promise<boolean> {
 
 export async function getOverview(caller: Caller, input: unknown): Promise<Overview> {
   requireMember(caller);
-  const { from, to, effort = "", model = "", tag = "", samples } = parseInput(scopeSchema, input);
+  const scope = parseInput(scopeSchema, input);
+  const { from, to, effort = "", model = "", tag = "", samples } = scope;
   await catchUp();
   const stored = await database().$count(sessions, IS_SYNTHETIC);
   // By default, samples are shown only until the first real session arrives.
@@ -45,5 +49,13 @@ export async function getOverview(caller: Caller, input: unknown): Promise<Overv
   const isShownSession = shown ? IS_SYNTHETIC : IS_REAL;
   const pending = await database().$count(sessions, and(isNull(sessions.status), isShownSession));
   const failing = pending > 0 ? await database().$count(sessions, and(KEEPS_FAILING, isShownSession)) : 0;
-  return { ...figures, trend: await loadTrend(source, figures.days), pending, failing, samples: { stored, shown } };
+  const lifetimeAdvice = await adviseOnTraffic(figures, { ...scope, samples: shown ? "only" : "hide" });
+  return {
+    ...figures,
+    trend: await loadTrend(source, figures.days),
+    lifetimeAdvice,
+    pending,
+    failing,
+    samples: { stored, shown },
+  };
 }

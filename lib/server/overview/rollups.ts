@@ -35,7 +35,7 @@ async function addWithSign(tx: Tx, sessionIds: string[], sign: 1 | -1): Promise<
     do update set ${mapMeasures((column) => sql`${column} = ${rollups}.${column} + excluded.${column}`)}`);
 }
 
-/** Call this with the sessions locked, after their rows and their cause and effort rows are written. */
+/** Call this with the sessions locked, after all the rows of their summaries are written. */
 export async function addToRollups(tx: Tx, sessionIds: string[]): Promise<void> {
   if (sessionIds.length > 0) await addWithSign(tx, sessionIds, 1);
 }

@@ -14,6 +14,8 @@ export const scopeSchema = z
   .object({ from: day, to: day, model: filterText, effort: z.enum(EFFORTS), tag: filterText, samples: z.enum(["hide", "only"]) })
   .partial();
 
+export type OverviewScope = z.output<typeof scopeSchema>;
+
 /** Reads the query string of a request or a path as an action's input. Empty values are dropped, as they mean "no filter". */
 export function readQueryString({ url }: Pick<Request, "url">): Record<string, string> {
   return Object.fromEntries([...new URL(url, "http://localhost").searchParams].filter(([, value]) => value !== ""));

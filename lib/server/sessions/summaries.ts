@@ -2,8 +2,10 @@ import { sql } from "drizzle-orm";
 import { combineWrites, insertRowsIfAny, isAnyOf, updateRows } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { withSharedStoreLock } from "@/db/locks";
-import { sessionCauses, sessionEfforts, sessions } from "@/db/schema/sessions";
+import { sessionCauses, sessionEfforts, sessionRemainders, sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/base/maps";
+import type { Policy, PolicyRow } from "@/lib/cost/cache-figures";
+import { sumWaste } from "@/lib/cost/figures";
 import type { SessionSummary } from "@/lib/protocol/session-view";
 import { addToRollups, subtractFromRollups } from "../overview/rollups";
 import { lockSessions, type SessionRow } from "./find-session";
@@ -25,15 +27,30 @@ function toStorableDate(time: number | null): Date | null {
   return time !== null && time >= 0 && time < LATEST_TIME ? new Date(time) : null;
 }
 
+function toCacheColumns({ policies, reads }: SessionSummary["cache"]): Partial<SessionRow> {
+  const findPolicy = (wanted: Policy): PolicyRow | undefined => policies.find(({ policy }) => policy === wanted);
+  return {
+    inputUsd: findPolicy("as_logged")?.inputUsd ?? null,
+    fiveMinuteUsd: findPolicy("5m")?.inputUsd ?? null,
+    oneHourUsd: findPolicy("1h")?.inputUsd ?? null,
+    keepAliveUsd: findPolicy("keep_alive")?.inputUsd ?? null,
+    pings: findPolicy("keep_alive")?.pings ?? 0,
+    readsJudged: reads.judged,
+    readsAgreed: reads.agreed,
+    readsWarm: reads.warm,
+    readsSummed: reads.summed,
+  };
+}
+
 function toSessionColumns({ id, updatedAt, summary }: SummarisedSession): Partial<SessionRow> {
-  const { cost, agreement, byEffort, causes, startedAt, endedAt, ...sameNamedColumns } = summary;
+  const { cost, agreement, byEffort, causes, remainder, cache, startedAt, endedAt, ...sameNamedColumns } = summary;
   const times = {
     startedAt: toStorableDate(startedAt),
     endedAt: toStorableDate(endedAt),
     activeAt: toStorableDate(endedAt) ?? updatedAt,
   };
-  const wasteUsd = (cost.extraOutputUsd ?? 0) + (cost.rewriteUsd ?? 0);
-  return { id, ...sameNamedColumns, ...cost, ...agreement, ...times, wasteUsd };
+  const wasteUsd = sumWaste(cost);
+  return { id, ...sameNamedColumns, ...cost, ...agreement, ...toCacheColumns(cache), ...times, wasteUsd };
 }
 
 /** Clears the status of sessions, which then wait to be analysed again. The caller has locked the sessions or the store. */
@@ -58,6 +75,7 @@ export function saveSummaries(summarised: SummarisedSession[], stamp: string): P
     await tx.execute(
       combineWrites([
         sql`delete from ${sessionCauses} where ${isAnyOf(sessionCauses.sessionId, currentIds)}`,
+        sql`delete from ${sessionRemainders} where ${isAnyOf(sessionRemainders.sessionId, currentIds)}`,
         sql`delete from ${sessionEfforts} where ${isAnyOf(sessionEfforts.sessionId, currentIds)}`,
         sql`update ${sessions} set claimed_until = null, failed_attempts = 0, failure_reason = null,
           derived_version = case when ${isAnyOf(sessions.id, currentIds)} then ${stamp} else derived_version end
@@ -67,12 +85,14 @@ export function saveSummaries(summarised: SummarisedSession[], stamp: string): P
 
     const rows = current.map(toSessionColumns);
     const causes = current.flatMap(({ id, summary }) => summary.causes.map((cause) => ({ ...cause, sessionId: id })));
+    const remainders = current.flatMap(({ id, summary }) => summary.remainder.map((row) => ({ ...row, sessionId: id })));
     const efforts = current.flatMap(({ id, summary }) => summary.byEffort.map((row) => ({ ...row, sessionId: id })));
     if (rows.length > 0) {
       await tx.execute(
         combineWrites([
           updateRows(sessions, rows),
           ...insertRowsIfAny(sessionCauses, causes),
+          ...insertRowsIfAny(sessionRemainders, remainders),
           ...insertRowsIfAny(sessionEfforts, efforts),
         ]),
       );

@@ -28,6 +28,7 @@ it.each([
   [{ extraOutputTokens: 900, extraOutputUsd: 0.25, rewriteUsd: 0.5, unpriced: 0 }, "≈ $0.75"],
   [{ extraOutputTokens: 900, extraOutputUsd: 0.25, rewriteUsd: 0, unpriced: 2 }, "≈ $0.25 + unpriced"],
   [{ extraOutputTokens: 900, extraOutputUsd: 0, rewriteUsd: 0, unpriced: 1 }, "unpriced"],
+  [{ extraOutputTokens: 0, extraOutputUsd: 0, rewriteUsd: 0.5, missedTokens: 700, missedUsd: 0.1, unpriced: 0 }, "≈ $0.60"],
 ])("marks estimates and missing prices: %j", (waste, text) => {
-  expect(formatWaste(waste)).toBe(text);
+  expect(formatWaste({ missedTokens: 0, missedUsd: 0, ...waste })).toBe(text);
 });
