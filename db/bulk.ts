@@ -54,7 +54,7 @@ export function combineWrites(writes: SQL[]): SQL {
   return earlier.length > 0 ? sql`with ${sql.join(earlier, sql`, `)} ${writes.at(-1)}` : sql`${writes.at(-1)}`;
 }
 
-/** Updates rows by their `id`. `rows` must not be empty. */
+/** Updates rows by their `id`. `rows` must not be empty. In `computed`, the new values are the columns of `changed`. */
 export function updateRows<Table extends PgTable & { id: Column }>(
   table: Table,
   rows: Partial<Table["$inferInsert"]>[],

@@ -35,3 +35,10 @@ export function referenceOwner(name: string, owner: AnyPgColumn): NotNull<PgText
   const column = text(name).notNull();
   return column.references(() => owner, { onDelete: "cascade" });
 }
+
+const LATEST_TIME = Date.UTC(9999, 0);
+
+/** A log can claim any time. Returns null for one before 1970 or from the year 9999 on. */
+export function toStorableDate(time: number | null): Date | null {
+  return time !== null && time >= 0 && time < LATEST_TIME ? new Date(time) : null;
+}

@@ -10,7 +10,7 @@ import { type Database, database, type Tx } from "./connection";
  * commit or discard a staged upload.
  *
  * To rule out deadlocks, every transaction locks in this order: the store and the keys (advisory locks), content rows and
- * then session rows by id (row locks), and last the rollups (advisory).
+ * then session rows by id (row locks), and last the rollups (advisory), whose lock also covers changes to `session_starts`.
  * The embedded database has a single connection, so its transactions never overlap anyway.
  */
 

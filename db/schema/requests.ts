@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
-import { bigint, boolean, index, pgTable, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
+import { bigint, boolean, index, pgTable, primaryKey, text, timestamp, uniqueIndex } from "drizzle-orm/pg-core";
 import type { LoggedRequest, LoggedResponse } from "@/lib/log/log";
-import { hashText, jsonText } from "../columns";
+import { exactText, hashText, jsonText } from "../columns";
 import { sessions } from "./sessions";
 
 /** The fields of a request that no query looks into, which share one JSON column. */
@@ -67,12 +67,19 @@ export const sessionRequests = pgTable(
     arrival: bigint("arrival", { mode: "number" }).notNull(),
     /** A later row has the same request with a fuller reply. This row stays for the imports and share links that refer to it. */
     superseded: boolean("superseded").notNull().default(false),
+    /** When the request started. Null if it has no time, or did not use the prompt cache, like a token count or a failed call. */
+    usedCacheAt: timestamp("used_cache_at", { withTimezone: true }),
+    /** As the request spells it. */
+    model: exactText("model"),
   },
   (table) => [
     uniqueIndex("session_requests_once").on(table.key).where(sql`not ${table.superseded}`),
     index("session_requests_key").on(table.key),
     index("session_requests_open_key").on(table.openKey),
     index("session_requests_session").on(table.sessionId, table.arrival),
+    index("session_requests_cache_order")
+      .on(table.sessionId, table.usedCacheAt, table.key)
+      .where(sql`${table.usedCacheAt} is not null and not ${table.superseded}`),
   ],
 );
 

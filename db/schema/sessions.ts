@@ -24,6 +24,9 @@ export interface StoredGap extends GapFacts {
   uploadSize: number | null;
 }
 
+/** An earlier session, as two row ids: its first request, and its last one before the session that it is compared with began. */
+export type Neighbour = [firstRowId: number, latestRowId: number];
+
 /** Why an analysis failed. These values are stored, so add new ones and never rename any. */
 export type FailureReason = "timeout" | "conflict" | "database_unavailable" | "out_of_memory" | "internal";
 
@@ -41,7 +44,7 @@ export const sessions = pgTable(
     createdAt: timestamp("created_at", { withTimezone: true }).notNull().defaultNow(),
     /** When the session last gained a request or a reply. Retention counts from this time. */
     updatedAt: timestamp("updated_at", { withTimezone: true }).notNull().defaultNow(),
-    /** Goes up whenever the session's requests change. */
+    /** Goes up whenever the session's requests, gaps or neighbours change. */
     revision: integer("revision").notNull().default(1),
     /**
      * The calls that the log is known to lack, with one entry for each reason. Like the requests, they are input to the
@@ -58,6 +61,8 @@ export const sessions = pgTable(
     derivedVersion: text("derived_version"),
     /** Null while the session waits to be analysed. The other figures are then those of its last analysis. */
     status: text("status").$type<Status>(),
+    /** The sessions that the summary's model of the prompt cache saw besides this one, latest first. */
+    neighbours: jsonText("neighbours").$type<Neighbour[]>().notNull().default(sql`'[]'`),
     doubts: jsonText("doubts").$type<Doubt[]>().notNull().default(sql`'[]'`),
     /** The session is a run of `prefixscope test`. Like a sample, it counts in no alert, metric or real figure. */
     synthetic: boolean("synthetic").notNull().default(false),

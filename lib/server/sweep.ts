@@ -4,7 +4,7 @@ import type { OpenDatabase } from "@/db/open";
 import { sweepAlerts } from "./alerts/sweep";
 import { describeFailure, isDiskFull, isRetryable } from "./errors";
 import { discardAbandonedImports } from "./imports/progress";
-import { logDiskFull } from "./runtime";
+import { logDiskFull, runTask } from "./runtime";
 import { catchUp } from "./sessions/derive";
 import { applyRetention, readRetentionDays } from "./sessions/retention";
 import { sweepAccess } from "./team/sweep";
@@ -63,6 +63,7 @@ export function startSweeps(db: OpenDatabase): () => void {
   const days = readRetentionDays();
   const chores: Chore[] = [
     { name: "Analysing sessions", everyMs: MINUTE / 4, run: catchUp },
+    { name: "Forgetting deleted sessions", everyMs: MINUTE / 6, run: () => runTask("forgetDeleted", null) },
     { name: "Removing abandoned imports", everyMs: MINUTE, run: discardAbandonedImports },
     { name: "Sending alerts", everyMs: MINUTE / 12, run: sweepAlerts },
     { name: "Removing expired sign-ins and links", everyMs: 10 * MINUTE, run: sweepAccess },

@@ -1,5 +1,6 @@
 import { eq, type SQL, sql } from "drizzle-orm";
 import { combineWrites, insertRowsIfAny, isAnyOf } from "@/db/bulk";
+import { toStorableDate } from "@/db/columns";
 import type { Tx } from "@/db/connection";
 import { imports } from "@/db/schema/imports";
 import { sessionRequests } from "@/db/schema/requests";
@@ -7,6 +8,7 @@ import { sessions } from "@/db/schema/sessions";
 import type { Hash } from "@/lib/base/hash";
 import { groupBy, pluck } from "@/lib/base/maps";
 import type { LoggedRequest } from "@/lib/log/log";
+import { insertStarts } from "../neighbours/starts";
 import { claimOnInsert } from "../sessions/claims";
 import { type LockedSession, lockSessions } from "../sessions/find-session";
 import { mergeSessions } from "../sessions/merge";
@@ -178,12 +180,17 @@ function insertPlannedParts({ parts }: SessionPlan, { byPlan }: TargetSessions):
   return insertSessionParts(rows);
 }
 
+function findCacheTime({ endpoint, response, startedAt }: LoggedRequest): Date | null {
+  return endpoint === "count_tokens" || (response?.status ?? 200) >= 400 ? null : toStorableDate(startedAt);
+}
+
 function insertSessionRequests({ matches, rowIds }: Publication, { byFreshRequest }: TargetSessions): SQL[] {
   const rows = [...byFreshRequest].map(([request, session]) => {
     const requestId = getRowId(request, rowIds);
     // A request that gains its reply keeps its place in the order of arrival.
     const arrival = matches.get(request)?.arrival ?? requestId;
-    return { requestId, key: request.key, openKey: request.openKey, sessionId: session.id, arrival };
+    const { key, openKey, model } = request;
+    return { requestId, key, openKey, sessionId: session.id, arrival, usedCacheAt: findCacheTime(request), model };
   });
   return insertRowsIfAny(sessionRequests, rows);
 }
@@ -239,6 +246,7 @@ export async function publish(
       ...listRemainingWrites(published),
     ]),
   );
+  await insertStarts(tx, pluck([...targets.created.keys()], "id"));
   for (const upload of published) await storeGaps(tx, upload, publication.relatives);
   return published;
 }

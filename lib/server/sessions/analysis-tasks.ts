@@ -12,6 +12,8 @@ import type { Log, Placement, Problem } from "@/lib/log/log";
 import { buildSummary } from "@/lib/report/build-summary";
 import { buildReport } from "@/lib/report/json-report";
 import type { Report } from "@/lib/report/report-types";
+import { loadNeighbourhoods } from "../neighbours/neighbourhoods";
+import { PRESENT_NEIGHBOURS } from "../neighbours/starts";
 import type { TaskContext } from "../workers/task-context";
 import { listCurrentRequests, loadScope } from "./load-log";
 import { loadSessions } from "./session-cache";
@@ -24,15 +26,20 @@ import type { SummarisedSession } from "./summaries";
 
 /** A session that no longer exists is left out of the result. */
 export async function summariseSessions({ database, models }: TaskContext, sessionIds: string[]): Promise<SummarisedSession[]> {
-  const { rows, scopes, loaded } = await readInSnapshot(async (tx) => {
+  const { rows, scopes, loaded, neighbourhoods } = await readInSnapshot(async (tx) => {
     const { id, revision, updatedAt, gaps } = sessions;
-    const rows = await tx.select({ id, revision, updatedAt, gaps }).from(sessions).where(isAnyOf(id, sessionIds));
+    const rows = await tx
+      .select({ id, revision, updatedAt, gaps, neighbours: PRESENT_NEIGHBOURS })
+      .from(sessions)
+      .where(isAnyOf(id, sessionIds));
     const bySession = groupBy(await listCurrentRequests(tx, sessionIds), ({ sessionId }) => sessionId);
     const scopes = new Map([...bySession].map(([sessionId, requests]) => [sessionId, pluck(requests, "requestId")]));
-    return { rows, scopes, loaded: await loadSessions(tx, scopes, models) };
+    const loaded = await loadSessions(tx, scopes, models);
+    return { rows, scopes, loaded, neighbourhoods: await loadNeighbourhoods(tx, rows, models) };
   }, database);
   return rows.flatMap(({ gaps, ...row }) => {
-    const examination = loaded.get(row.id)?.examine({ scope: scopes.get(row.id) ?? [], gaps });
+    const snapshot = { scope: scopes.get(row.id) ?? [], gaps };
+    const examination = loaded.get(row.id)?.examine(snapshot, { neighbourhood: neighbourhoods.get(row.id) });
     return examination ? { ...row, summary: buildSummary(examination) } : [];
   });
 }

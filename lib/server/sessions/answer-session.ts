@@ -7,10 +7,11 @@ import type { LoggedRequest } from "@/lib/log/log";
 import type { ModelTable } from "@/lib/model/models";
 import type { SessionAnswers, SessionQuery } from "@/lib/protocol/session-detail";
 import { buildView } from "@/lib/report/build-view";
+import { loadStoredNeighbourhood } from "../neighbours/neighbourhoods";
 import type { TaskContext } from "../workers/task-context";
 import { lookUpSession } from "./find-session";
 import { loadArrivals, type Snapshot } from "./load-log";
-import { type LoadedSession, loadSessions } from "./session-cache";
+import { type LoadedSession, loadSessions, type Neighbourhood } from "./session-cache";
 
 /** The worker task that answers one query of the session screen. */
 
@@ -21,6 +22,8 @@ export interface QueryOptions {
   customTitle?: string | null;
   /** Leaves secrets unmasked. Only a member may ask for that. */
   reveal?: boolean;
+  /** Compares the session with its neighbours, whose text the answer may then quote. Only a member may ask for that. */
+  withNeighbours?: boolean;
 }
 
 interface Question extends QueryOptions {
@@ -31,13 +34,14 @@ interface Question extends QueryOptions {
 interface QueriedSession {
   session: LoadedSession;
   current: Snapshot;
+  neighbourhood: Neighbourhood | undefined;
   /** The arrival number of each row in the view, by row id. */
   arrivals: Map<number, number>;
 }
 
 /** Loads the session's current rows and those of the question's snapshot. Returns null if the session is gone. */
 async function loadQueriedSession(tx: Tx, question: Question, models: ModelTable): Promise<QueriedSession | null> {
-  const { sessionId, query, snapshot } = question;
+  const { sessionId, query, snapshot, withNeighbours } = question;
   const row = await lookUpSession(sessionId, tx);
   if (!row) return null;
   const currentArrivals = await loadArrivals(tx, row.id);
@@ -46,7 +50,8 @@ async function loadQueriedSession(tx: Tx, question: Question, models: ModelTable
   const rowIds = [...new Set([...current.scope, ...(snapshot?.scope ?? [])])];
   const loaded = await loadSessions(tx, new Map([[row.id, rowIds]]), models);
   const session = loaded.get(row.id);
-  return session ? { session, current, arrivals } : null;
+  const neighbourhood = withNeighbours && !snapshot ? await loadStoredNeighbourhood(tx, row, models) : undefined;
+  return session ? { session, current, neighbourhood, arrivals } : null;
 }
 
 /**
@@ -54,10 +59,10 @@ async function loadQueriedSession(tx: Tx, question: Question, models: ModelTable
  * secret, so the snapshot is masked with the current session's mask.
  */
 function examineForQuestion(
-  { session, current }: QueriedSession,
+  { session, current, neighbourhood }: QueriedSession,
   { query: { target }, snapshot, reveal }: Question,
 ): Examination {
-  const examination = session.examine(current, { target });
+  const examination = session.examine(current, { target, neighbourhood });
   if (!snapshot || isDeepStrictEqual(snapshot, current)) return reveal ? replaceMask(examination, NO_MASK) : examination;
   return replaceMask(session.examine(snapshot, { target, isFrozen: true }), examination.mask());
 }

@@ -3,6 +3,7 @@ import { type Computed, isAnyOf } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { sessionRequests } from "@/db/schema/requests";
 import { sessions } from "@/db/schema/sessions";
+import { IS_STALE } from "../neighbours/starts";
 import type { SessionRow } from "./find-session";
 
 /**
@@ -28,15 +29,20 @@ const PENDING_COLUMNS = {
   size: sql<number>`(select count(*)::int from ${sessionRequests} held where held.session_id = sessions.id)`,
 };
 
+const HAS_NO_CLAIM = sql`coalesce(${sessions.claimedUntil} < now(), true)`;
+
 /** Selects the sessions that wait for analysis and have no live claim. */
-export const IS_UNCLAIMED: SQL = sql`${sessions.status} is null and coalesce(${sessions.claimedUntil} < now(), true)`;
+export const IS_UNCLAIMED: SQL = sql`${sessions.status} is null and ${HAS_NO_CLAIM}`;
+
+/** The same for the sessions whose summary is stale, because their neighbours have changed. */
+export const IS_STALE_AND_UNCLAIMED: SQL = sql`${IS_STALE} and ${HAS_NO_CLAIM}`;
 
 /** Inserts `count` new sessions already claimed, because the server that commits them analyses them before it answers. */
 export const claimOnInsert = (count: number): Computed => [sessions.claimedUntil, computeClaimExpiry(count)];
 
-/** Claims and returns those of the sessions that are pending, unclaimed, and not locked by another transaction. */
-export function claimSessions(ids: string[]): Promise<PendingSession[]> {
-  const claimableIds = sql`select id from ${sessions} where ${isAnyOf(sessions.id, ids)} and ${IS_UNCLAIMED} for no key update skip locked`;
+/** Claims and returns those of the sessions that meet `isDue` and are not locked by another transaction. */
+export function claimSessions(ids: string[], isDue: SQL): Promise<PendingSession[]> {
+  const claimableIds = sql`select id from ${sessions} where ${isAnyOf(sessions.id, ids)} and ${isDue} for no key update skip locked`;
   return database()
     .update(sessions)
     .set({ claimedUntil: computeClaimExpiry(ids.length) })

@@ -8,6 +8,7 @@ import { sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/base/maps";
 import { type Caller, canDeleteSession, requireMember } from "../caller";
 import { ActionError } from "../errors";
+import { removeStarts } from "../neighbours/starts";
 import { subtractFromRollups } from "../overview/rollups";
 import { deleteRequests } from "../storage/garbage-collection";
 import { findSession } from "./find-session";
@@ -42,6 +43,7 @@ export async function removeSessions(tx: Tx, sessionIds: string[]): Promise<void
   await deleteRequests(tx, isAnyOf(requests.id, pluck(deleted, "requestId")));
   await removeFromImports(tx, pluck(deleted, "key"));
   await subtractFromRollups(tx, sessionIds);
+  await removeStarts(tx, sessionIds);
   await tx.delete(sessions).where(isAnyOf(sessions.id, sessionIds));
 }
 

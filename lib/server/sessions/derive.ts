@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { desc, gt, lt, or } from "drizzle-orm";
+import { desc, gt, lt, or, type SQL } from "drizzle-orm";
 import { splitIntoBatches } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { withExclusiveStoreLock } from "@/db/locks";
@@ -10,7 +10,7 @@ import { createBatcher } from "../batcher";
 import { describeFailure, isRetryable } from "../errors";
 import { getRuntime, getServerModels, runTask } from "../runtime";
 import { recordFailure } from "./analysis-failure";
-import { claimSessions, findPendingSessions, IS_UNCLAIMED, type PendingSession } from "./claims";
+import { claimSessions, findPendingSessions, IS_STALE_AND_UNCLAIMED, IS_UNCLAIMED, type PendingSession } from "./claims";
 import { markPending, saveSummaries } from "./summaries";
 
 /**
@@ -20,6 +20,7 @@ import { markPending, saveSummaries } from "./summaries";
  * - An upload that creates sessions derives them before it is answered (`deriveNow`).
  * - A session that only grew waits for a background *pass* over all pending sessions. A pass starts a second after the last
  *   upload (`deriveSoon`), or when the sweep or a page asks for one (`catchUp`).
+ * - A pass ends with the sessions whose summary is *stale*, because their neighbours have changed (../neighbours/starts.ts).
  *
  * The invariant: after `catchUp`, a session's status is either null or that of its present requests under the present engine.
  */
@@ -73,14 +74,20 @@ async function deriveInBatches(pending: PendingSession[]): Promise<void> {
   for (const session of pending) if (session.failedAttempts > 0) await deriveBatch([session]);
 }
 
-/** Derives the sessions that are pending as it starts. Later ones wait for the next pass, so a pass ends under any traffic. */
-async function runPass(): Promise<void> {
-  const unclaimed = await database()
+/** Derives the sessions that are due as it starts. Later ones wait for the next pass, so a pass ends under any traffic. */
+async function deriveDue(isDue: SQL): Promise<void> {
+  const due = await database()
     .select({ id: sessions.id })
     .from(sessions)
-    .where(IS_UNCLAIMED)
+    .where(isDue)
     .orderBy(sessions.failedAttempts, desc(sessions.activeAt));
-  for (const ids of splitIntoBatches(pluck(unclaimed, "id"), SESSIONS_PER_CLAIM)) await deriveInBatches(await claimSessions(ids));
+  for (const ids of splitIntoBatches(pluck(due, "id"), SESSIONS_PER_CLAIM))
+    await deriveInBatches(await claimSessions(ids, isDue));
+}
+
+async function runPass(): Promise<void> {
+  await deriveDue(IS_UNCLAIMED);
+  await deriveDue(IS_STALE_AND_UNCLAIMED);
 }
 
 function logFailure(error: unknown): void {
@@ -114,11 +121,15 @@ async function expireOutdated(): Promise<void> {
   for (const batch of splitIntoBatches(outdated, 2000)) await withExclusiveStoreLock((tx) => markPending(tx, pluck(batch, "id")));
 }
 
+async function hasSession(condition: SQL): Promise<boolean> {
+  return (await database().select({ id: sessions.id }).from(sessions).where(condition).limit(1)).length > 0;
+}
+
 /** Call it before reading summaries. It expires outdated ones, and gives the pending sessions up to a second to be derived. */
 export async function catchUp(): Promise<void> {
   await expireOutdated();
-  const [unclaimed] = await database().select({ id: sessions.id }).from(sessions).where(IS_UNCLAIMED).limit(1);
-  await waitAtMost(PAGE_WAIT_MS, unclaimed ? queuePass() : getRuntime().analysisPasses.running);
+  const hasWork = (await hasSession(IS_UNCLAIMED)) || (await hasSession(IS_STALE_AND_UNCLAIMED));
+  await waitAtMost(PAGE_WAIT_MS, hasWork ? queuePass() : getRuntime().analysisPasses.running);
 }
 
 async function deriveClaimed(sessionIds: string[]): Promise<void> {

@@ -7,7 +7,7 @@ import { parseSessionQuery, querySession } from "./query-session";
 export interface SessionRevision {
   /** Differs from the id that was asked for if that session has been merged into this one. */
   id: string;
-  /** Goes up whenever the session gains a request or a reply. */
+  /** Goes up whenever the session gains a request or a reply, or is compared with other neighbours. */
   revision: number;
 }
 
@@ -22,7 +22,7 @@ export interface StoredSession extends SessionView, SessionRevision {
 export async function getSession(caller: Caller, sessionId: string, target?: string): Promise<StoredSession> {
   requireMember(caller);
   const { id, revision, tags, customTitle, uploaderId } = await findSession(sessionId);
-  const view = await querySession(id, { kind: "view", target });
+  const view = await querySession(id, { kind: "view", target }, { withNeighbours: true });
   return { id, revision, tags, canDelete: canDeleteSession(caller, uploaderId), ...view, title: customTitle ?? view.title };
 }
 
@@ -38,5 +38,5 @@ export function getSessionDetail(
 ): Promise<SessionAnswers[SessionQuery["kind"]]> {
   requireMember(caller);
   const query = parseSessionQuery(q);
-  return querySession(sessionId, query, { reveal: reveal || query.kind === "repair" });
+  return querySession(sessionId, query, { reveal: reveal || query.kind === "repair", withNeighbours: true });
 }

@@ -5,6 +5,7 @@ import { sessionRequests } from "@/db/schema/requests";
 import { sessionAliases, sessionFiles, sessionParts, sessions } from "@/db/schema/sessions";
 import { shares } from "@/db/schema/shares";
 import { MAX_TAGS } from "@/lib/log/tags";
+import { removeStarts } from "../neighbours/starts";
 import type { SessionRow } from "./find-session";
 import { mergeGaps } from "./gaps";
 
@@ -27,6 +28,7 @@ export async function mergeSessions(tx: Tx, sessionIds: string[]): Promise<Sessi
   await tx.execute(sql`insert into ${sessionParts} (session_id, id_key, position) overriding system value
     select ${sessionId}, id_key, position from ${sessionParts} where ${isAnyOf(sessionParts.sessionId, absorbedIds)}
     on conflict do nothing`);
+  await removeStarts(tx, absorbedIds);
   await tx.delete(sessions).where(isAnyOf(sessions.id, absorbedIds));
   await tx.insert(sessionAliases).values(absorbedIds.map((id) => ({ id, sessionId })));
   const [merged = oldest] = await tx

@@ -2,8 +2,8 @@ import { getHeapStatistics } from "node:v8";
 import { LRUCache } from "lru-cache";
 import type { Tx } from "@/db/connection";
 import { computeHash } from "@/lib/base/hash";
-import { groupBy } from "@/lib/base/maps";
-import { type Examination, Examiner } from "@/lib/engine";
+import { getOrCreate, groupBy } from "@/lib/base/maps";
+import { type CacheContext, type Examination, Examiner } from "@/lib/engine";
 import { ContentStore } from "@/lib/log/content-store";
 import { toLogGap } from "@/lib/log/gaps";
 import type { LoggedRequest } from "@/lib/log/log";
@@ -26,8 +26,21 @@ const BYTES_PER_REQUEST = 8 * 1024;
 /** Caps the weight of a session's requests. Two huge sessions then do not fit together, but live sessions fit beside one. */
 const MAX_SHARE_OF_CACHE = 0.6;
 
+/** The requests of other sessions that a session's use of the prompt cache is compared with, and the ids of their rows. */
+export interface Neighbourhood {
+  rowIds: number[];
+  context: CacheContext;
+}
+
+export interface LoadedRequest {
+  request: LoggedRequest;
+  content: ContentStore;
+}
+
 interface CachedExamination {
   examiner: Examiner;
+  /** The rows of other sessions whose text `examination` holds. */
+  neighbourRowIds: number[];
   snapshotHash: string;
   examination: Examination;
 }
@@ -37,13 +50,18 @@ interface ExamineOptions {
   target?: string;
   /** Set for a share link's snapshot. It gets a cache entry of its own, so the growing session keeps its examiner. */
   isFrozen?: boolean;
+  /** Only for members. An examination without neighbours never shares an examiner with one that has them. */
+  neighbourhood?: Neighbourhood;
 }
+
+/** For each store, one row of every session that was loaded into it. */
+const firstRowIds = new WeakMap<ContentStore, Set<number>>();
 
 export class LoadedSession {
   /** By row id. */
   readonly requests = new Map<number, LoggedRequest>();
-  /** Has room for the current session, a share link's snapshot, and a prediction for a target model. */
-  private readonly examinations = new LRUCache<string, CachedExamination>({ max: 3 });
+  /** Has room for the current session with and without neighbours, a share link's snapshot, and a prediction for a model. */
+  private readonly examinations = new LRUCache<string, CachedExamination>({ max: 4 });
 
   constructor(
     readonly content: ContentStore,
@@ -51,9 +69,10 @@ export class LoadedSession {
   ) {}
 
   /** The result is valid only until the next call, which may extend it in place. */
-  examine({ scope, gaps }: Snapshot, { target, isFrozen = false }: ExamineOptions = {}): Examination {
-    const snapshotHash = computeHash(JSON.stringify([scope, gaps]));
-    const cacheKey = `${isFrozen ? snapshotHash : "current"} ${target}`;
+  examine({ scope, gaps }: Snapshot, { target, isFrozen = false, neighbourhood }: ExamineOptions = {}): Examination {
+    const neighbourRowIds = neighbourhood?.rowIds ?? [];
+    const snapshotHash = computeHash(JSON.stringify([scope, gaps, neighbourRowIds]));
+    const cacheKey = `${isFrozen ? snapshotHash : "current"} ${neighbourRowIds.length > 0} ${target}`;
     const isHuge = scope.length > HUGE_SESSION_REQUESTS;
     if (isHuge && this.examinations.get(cacheKey)?.snapshotHash !== snapshotHash) this.examinations.clear();
     const cached = this.examinations.get(cacheKey);
@@ -62,13 +81,20 @@ export class LoadedSession {
     // If the examiner throws half-way, it must not stay in the cache.
     this.examinations.delete(cacheKey);
     const examiner = cached?.examiner ?? new Examiner({ models: this.models, target });
-    const examination = examiner.examine({
+    const log = {
       content: this.content,
       requests: scope.flatMap((rowId) => this.requests.get(rowId) ?? []),
       gaps: gaps.map((gap) => toLogGap(gap)),
-    });
-    this.examinations.set(cacheKey, { examiner, snapshotHash, examination });
+    };
+    const examination = examiner.examine(log, neighbourhood?.context);
+    this.examinations.set(cacheKey, { examiner, neighbourRowIds, snapshotHash, examination });
     return examination;
+  }
+
+  /** At least one row of every session whose text this object holds: its own, those that share its store, and its neighbours. */
+  listHeldRowIds(): number[] {
+    const neighbourRowIds = [...this.examinations.values()].flatMap((cached) => cached.neighbourRowIds);
+    return [...(firstRowIds.get(this.content) ?? []), ...neighbourRowIds];
   }
 }
 
@@ -101,6 +127,10 @@ export async function loadSessions(tx: Tx, scopes: Map<string, Scope>, models: M
 
   for (const [content, group] of groupBy(incomplete, ({ session }) => session.content)) {
     const rowIds = group.flatMap(({ missingRowIds }) => missingRowIds);
+    const newRowIds = group.flatMap(({ session, missingRowIds }) =>
+      session.requests.size === 0 ? missingRowIds.slice(0, 1) : [],
+    );
+    for (const rowId of newRowIds) getOrCreate(firstRowIds, content, () => new Set()).add(rowId);
     const loaded = await loadRequests(tx, rowIds, content);
     for (const { id, session, missingRowIds } of group) {
       for (const rowId of missingRowIds) {
@@ -111,4 +141,19 @@ export async function loadSessions(tx: Tx, scopes: Map<string, Scope>, models: M
     }
   }
   return new Map(entries.map(({ id, session }) => [id, session]));
+}
+
+export function findLoadedRequest(rowId: number): LoadedRequest | undefined {
+  for (const { requests, content } of cache.values()) {
+    const request = requests.get(rowId);
+    if (request) return { request, content };
+  }
+  return undefined;
+}
+
+export const listCachedRowIds = (): number[] => [...cache.values()].flatMap((session) => session.listHeldRowIds());
+
+/** Drops every cached session that holds the text of one of these rows. */
+export function forgetCachedRows(rowIds: Set<number>): void {
+  for (const [id, session] of [...cache]) if (session.listHeldRowIds().some((rowId) => rowIds.has(rowId))) cache.delete(id);
 }

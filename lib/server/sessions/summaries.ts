@@ -1,5 +1,6 @@
 import { sql } from "drizzle-orm";
-import { combineWrites, insertRowsIfAny, isAnyOf, updateRows } from "@/db/bulk";
+import { type Computed, combineWrites, insertRowsIfAny, isAnyOf, updateRows } from "@/db/bulk";
+import { toStorableDate } from "@/db/columns";
 import type { Tx } from "@/db/connection";
 import { withSharedStoreLock } from "@/db/locks";
 import { sessionCauses, sessionEfforts, sessionRemainders, sessions } from "@/db/schema/sessions";
@@ -7,6 +8,7 @@ import { pluck } from "@/lib/base/maps";
 import type { Policy, PolicyRow } from "@/lib/cost/cache-figures";
 import { sumWaste } from "@/lib/cost/figures";
 import type { SessionSummary } from "@/lib/protocol/session-view";
+import { updateStarts } from "../neighbours/starts";
 import { addToRollups, subtractFromRollups } from "../overview/rollups";
 import { lockSessions, type SessionRow } from "./find-session";
 
@@ -15,16 +17,9 @@ import { lockSessions, type SessionRow } from "./find-session";
  * always add up exactly the sessions that have a status.
  */
 
-/** A session's summary, and the revision of the session that it was computed from. */
-export interface SummarisedSession extends Pick<SessionRow, "id" | "revision" | "updatedAt"> {
+/** A session's summary, and the revision of the session and the neighbours that it was computed from. */
+export interface SummarisedSession extends Pick<SessionRow, "id" | "revision" | "updatedAt" | "neighbours"> {
   summary: SessionSummary;
-}
-
-const LATEST_TIME = Date.UTC(9999, 0);
-
-/** A log can claim any time. Returns null for one before 1970 or from the year 9999 on. */
-function toStorableDate(time: number | null): Date | null {
-  return time !== null && time >= 0 && time < LATEST_TIME ? new Date(time) : null;
 }
 
 function toCacheColumns({ policies, reads }: SessionSummary["cache"]): Partial<SessionRow> {
@@ -42,7 +37,7 @@ function toCacheColumns({ policies, reads }: SessionSummary["cache"]): Partial<S
   };
 }
 
-function toSessionColumns({ id, updatedAt, summary }: SummarisedSession): Partial<SessionRow> {
+function toSessionColumns({ id, updatedAt, neighbours, summary }: SummarisedSession): Partial<SessionRow> {
   const { cost, agreement, byEffort, causes, remainder, cache, startedAt, endedAt, ...sameNamedColumns } = summary;
   const times = {
     startedAt: toStorableDate(startedAt),
@@ -50,7 +45,7 @@ function toSessionColumns({ id, updatedAt, summary }: SummarisedSession): Partia
     activeAt: toStorableDate(endedAt) ?? updatedAt,
   };
   const wasteUsd = sumWaste(cost);
-  return { id, ...sameNamedColumns, ...cost, ...agreement, ...toCacheColumns(cache), ...times, wasteUsd };
+  return { id, neighbours, ...sameNamedColumns, ...cost, ...agreement, ...toCacheColumns(cache), ...times, wasteUsd };
 }
 
 /** Clears the status of sessions, which then wait to be analysed again. The caller has locked the sessions or the store. */
@@ -60,18 +55,26 @@ export async function markPending(tx: Tx, sessionIds: string[]): Promise<void> {
   await tx.update(sessions).set({ status: null, derivedVersion: null }).where(isAnyOf(sessions.id, sessionIds));
 }
 
+/** Other neighbours can mean other findings, so an open page must load the session again. */
+const NEXT_REVISION: Computed = [
+  sessions.revision,
+  sql`${sessions.revision} + (${sessions.neighbours} <> changed.neighbours)::int`,
+];
+
 /**
  * Saves summaries under the engine's `stamp`, and releases the claims on their sessions. A summary is dropped if its session has
- * changed since it was analysed, or if another server has saved one first.
+ * changed since it was analysed, or if a server with another engine has saved one first. A stale summary is replaced.
  */
 export function saveSummaries(summarised: SummarisedSession[], stamp: string): Promise<void> {
   return withSharedStoreLock([], async (tx) => {
     const locked = await lockSessions(tx, pluck(summarised, "id"));
     const current = summarised.filter(({ id, revision }) => {
       const session = locked.get(id);
-      return session?.status === null && session.revision === revision;
+      return session?.revision === revision && (session.status === null || session.derivedVersion === stamp);
     });
     const currentIds = pluck(current, "id");
+    const replacedIds = currentIds.filter((id) => locked.get(id)?.status);
+    await subtractFromRollups(tx, replacedIds);
     await tx.execute(
       combineWrites([
         sql`delete from ${sessionCauses} where ${isAnyOf(sessionCauses.sessionId, currentIds)}`,
@@ -90,7 +93,7 @@ export function saveSummaries(summarised: SummarisedSession[], stamp: string): P
     if (rows.length > 0) {
       await tx.execute(
         combineWrites([
-          updateRows(sessions, rows),
+          updateRows(sessions, rows, NEXT_REVISION),
           ...insertRowsIfAny(sessionCauses, causes),
           ...insertRowsIfAny(sessionRemainders, remainders),
           ...insertRowsIfAny(sessionEfforts, efforts),
@@ -98,5 +101,6 @@ export function saveSummaries(summarised: SummarisedSession[], stamp: string): P
       );
     }
     await addToRollups(tx, currentIds);
+    await updateStarts(tx, currentIds);
   });
 }

@@ -4,6 +4,7 @@ import type { Tx } from "@/db/connection";
 import { sessions } from "@/db/schema/sessions";
 import { pluck } from "@/lib/base/maps";
 import { changeTags, findTagFault, MAX_TAGS, type TagChanges, TOO_MANY_TAGS } from "@/lib/log/tags";
+import { updateStarts } from "../neighbours/starts";
 import { addToRollups, subtractFromRollups } from "../overview/rollups";
 import type { SessionRow } from "./find-session";
 
@@ -24,13 +25,14 @@ export const tagChangesSchema = z.strictObject({ addTags: tagsSchema.default([])
 
 type Tagged = Pick<SessionRow, "id" | "tags">;
 
-/** Saves these sessions' tags, and moves their figures to the new tags' rollups. Call this with the sessions locked. */
+/** Saves these sessions' tags, and moves their figures to the new tags' rollups and pool. Call this with the sessions locked. */
 export async function writeTags(tx: Tx, changed: Tagged[]): Promise<void> {
   if (changed.length === 0) return;
   const rows = changed.map(({ id, tags }) => ({ id, tags }));
   await subtractFromRollups(tx, pluck(rows, "id"));
   await tx.execute(updateRows(sessions, rows));
   await addToRollups(tx, pluck(rows, "id"));
+  await updateStarts(tx, pluck(rows, "id"));
 }
 
 /**

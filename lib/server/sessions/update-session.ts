@@ -6,6 +6,7 @@ import { changeTags, MAX_TAGS, TOO_MANY_TAGS } from "@/lib/log/tags";
 import { type Caller, requireMember } from "../caller";
 import { ActionError } from "../errors";
 import { parseInput } from "../input";
+import { updateStarts } from "../neighbours/starts";
 import { addToRollups, subtractFromRollups } from "../overview/rollups";
 import { findSession } from "./find-session";
 import { tagChangesSchema, tagsSchema } from "./tags";
@@ -40,6 +41,7 @@ export async function updateSession(
     await subtractFromRollups(tx, [session.id]);
     await tx.update(sessions).set({ customTitle, tags }).where(eq(sessions.id, session.id));
     await addToRollups(tx, [session.id]);
+    await updateStarts(tx, [session.id]);
     return { id: session.id, title: customTitle ?? session.title, tags };
   });
 }

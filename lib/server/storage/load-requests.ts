@@ -34,6 +34,15 @@ function appendChain(tip: Hash, rows: Map<Hash, NodeRow>, content: ContentStore)
   for (const { parent, message } of pending.reverse()) content.append(content.node(parent ?? "") ?? null, message);
 }
 
+/** Adds the texts that `content` lacks. */
+export async function loadTexts(tx: Tx, hashes: Hash[], content: ContentStore): Promise<void> {
+  const missing = [...new Set(hashes)].filter((hash) => !content.has(hash));
+  for (const batch of splitIntoBatches(missing, ROWS_PER_QUERY)) {
+    const texts = await tx.select({ text: contents.text }).from(contents).where(isAnyOf(contents.hash, batch));
+    for (const { text } of texts) content.put(Buffer.from(text));
+  }
+}
+
 const rowCaches = new WeakMap<ContentStore, Map<number, LoggedRequest>>();
 
 /**
@@ -53,12 +62,7 @@ export async function loadRequests(tx: Tx, ids: number[], content: ContentStore)
     const tips = rows.flatMap(listChainTips);
     const nodes = await readMissingNodes(tx, tips, content);
 
-    const hashes = new Set([...rows.flatMap(listContentHashes), ...[...nodes.values()].map(({ message }) => message)]);
-    const missing = [...hashes].filter((hash) => !content.has(hash));
-    for (const hashBatch of splitIntoBatches(missing, ROWS_PER_QUERY)) {
-      const texts = await tx.select({ text: contents.text }).from(contents).where(isAnyOf(contents.hash, hashBatch));
-      for (const { text } of texts) content.put(Buffer.from(text));
-    }
+    await loadTexts(tx, [...rows.flatMap(listContentHashes), ...[...nodes.values()].map(({ message }) => message)], content);
     // Nodes are added after their texts, so that a read which fails half-way leaves no node without its message.
     for (const tip of tips) appendChain(tip, nodes, content);
     for (const row of rows) rowCache.set(row.id, fromRow(row, content));

@@ -128,6 +128,7 @@ export function startWorkers(settings: WorkerSettings): { runTask: TaskRunner; s
     answerSession: analysis,
     summariseSessions: analysis,
     reportImport: analysis,
+    forgetDeleted: analysis,
   };
   let isStopped = false;
 

@@ -4,6 +4,7 @@ import type { InputFeed } from "../imports/input-feed";
 import type { storeSmallUpload, storeStagedUpload } from "../imports/upload-tasks";
 import type { reportImport, summariseSessions } from "../sessions/analysis-tasks";
 import type { answerSession } from "../sessions/answer-session";
+import type { forgetDeleted } from "../sessions/forget-deleted";
 
 /**
  * The contract between the main thread (pools.ts) and the worker threads (task-worker.ts).
@@ -17,6 +18,7 @@ export interface Tasks {
   answerSession: typeof answerSession;
   summariseSessions: typeof summariseSessions;
   reportImport: typeof reportImport;
+  forgetDeleted: typeof forgetDeleted;
 }
 
 export interface TaskOptions {

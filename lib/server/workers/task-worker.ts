@@ -7,11 +7,12 @@ import { toCloneableError } from "../errors";
 import { storeSmallUpload, storeStagedUpload } from "../imports/upload-tasks";
 import { reportImport, summariseSessions } from "../sessions/analysis-tasks";
 import { answerSession } from "../sessions/answer-session";
+import { forgetDeleted } from "../sessions/forget-deleted";
 import type { Host, Tasks, WorkerData } from "./task-types";
 
 /** The entry point of every worker thread, bundled as dist/task-worker.js. */
 
-const TASKS: Tasks = { storeSmallUpload, storeStagedUpload, answerSession, summariseSessions, reportImport };
+const TASKS: Tasks = { storeSmallUpload, storeStagedUpload, answerSession, summariseSessions, reportImport, forgetDeleted };
 
 const { models, databaseUrl }: WorkerData = workerData;
 const threadDatabase = databaseUrl ? drizzle(createServerClient(databaseUrl, { max: 1 })) : null;
