@@ -13,6 +13,7 @@ import { listing } from "./many-sessions";
 import { row, scratch } from "./measure";
 import { reading, tenfold } from "./reading";
 import { reporting } from "./reporting";
+import { postingSingleCalls } from "./single-calls";
 import { soaking } from "./soak";
 import { pooling, streaming } from "./streaming";
 import { uploading } from "./uploading";
@@ -34,6 +35,7 @@ const PARTS = {
   following,
   streaming,
   pooling,
+  singleCalls: onEachDatabase(postingSingleCalls),
   uploading: onEachDatabase(uploading),
   uploadingEdits: onEachDatabase(uploadingEdits),
   growing: onEachDatabase(growing),

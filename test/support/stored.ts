@@ -27,6 +27,7 @@ const LOG_TABLES = [
   "placements",
   "shares",
   "rollups",
+  "session_starts",
 ];
 
 export const NO_ROWS = Object.fromEntries(LOG_TABLES.map((table) => [table, 0]));

@@ -6,6 +6,7 @@ import { createMigratedDatabase, POSTGRES_URL } from "@/test/support/database";
 import { loopback } from "@/test/support/loopback-api";
 import { sampleLog } from "@/test/support/sample-logs";
 import { runCommand, startServer } from "@/test/support/server";
+import { clockStamp, singleCalls } from "@/test/support/single-calls";
 import { query } from "@/test/support/stored";
 
 const SOON = { timeout: 30_000 };
@@ -52,6 +53,15 @@ test("a new cause and a passed threshold are each told once, signed, with a link
   const { text } = await metrics("scraper");
   expect(text).toContain('prefixscope_sessions{status="broken"} 3\n');
   expect(text).toContain('prefixscope_blocks_lost{cause="system_changed",severity="break"} 3\n');
+});
+
+test("a fault that only costs money sends no alert", async () => {
+  const { server } = await setUp({ brokenThreshold: 1 });
+  await server.upload(singleCalls({ name: "clock", calls: 4, secondsApart: 20, stamp: clockStamp }).join(""));
+  expect((await server.request("/api/overview")).body.causes).toMatchObject([{ cause: "cache_prefix_varies" }]);
+  // Saving the settings looks for alerts at once.
+  const { webhook } = (await server.request("/api/alerts")).body;
+  expect((await server.request("/api/alerts", { method: "PUT", json: webhook })).body.recent).toEqual([]);
 });
 
 test("the samples send no alert and use none up", async () => {

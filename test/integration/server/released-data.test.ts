@@ -59,6 +59,21 @@ describe.each(readdirSync(RELEASES))("a database of release %s", (release) => {
 
   test("opens whole", async () => expectWhole(await restored()));
 
+  test("gives its sessions the places among their neighbours that an upload would", async () => {
+    const starts = "select pool, started_at::text from session_starts";
+    const upgraded = await restored();
+    await withDatabase(upgraded, async () => {});
+    const fresh = await created();
+    const server = await startServer({ database: fresh });
+    const [{ tags }] = await query(upgraded, "select array_to_json(tags)::text as tags from sessions");
+    const { id } = (await server.upload(fixture("export.jsonl"))).body.sessions[0];
+    await server.request(`/api/sessions/${id}`, { method: "PATCH", json: { tags: JSON.parse(tags) } });
+    await server.stop();
+    const uploaded = await query(fresh, starts);
+    expect(uploaded).toHaveLength(1);
+    expect(await query(upgraded, starts)).toEqual(uploaded);
+  });
+
   test("shows no title that it made without masking secrets, even before its next analysis", async () => {
     const database = await restored(undefined, `${dump}update public.sessions set title = 'password=hunter2';`);
     await withDatabase(database, async () => {});
