@@ -130,7 +130,7 @@ export function CauseTable({ overview, scope }: { overview: Overview; scope: Sco
   return (
     <ChartFrame
       title="Causes, costliest first"
-      description="Each kind of edit or cache fault is one row, however many sessions have it. Waste prices its tokens: cache rewrites are measured, and extra output and missed cache reads are estimates (≈)."
+      description="Each kind of edit or cache fault is one row, however many sessions have it. Waste is the price of three kinds of token: extra output, cache rewrites and missed cache reads. ≈ marks an estimate."
       formula={buildCauseFormula(overview)}
       table={buildCauseTable(overview)}
       rowHref={(index) => buildHref(rows[index])}
@@ -160,7 +160,7 @@ export function CauseTable({ overview, scope }: { overview: Overview; scope: Sco
             <tbody>
               <tr className="bg-page">
                 <th scope="rowgroup" colSpan={FIGURES.length + 2} className="px-3 py-1 text-left font-medium text-muted text-xs">
-                  Other cache rewrites, which no cause above explains
+                  Cache rewrites that no edit or cache fault explains
                 </th>
               </tr>
               {remainder.map((row) => (

@@ -47,7 +47,7 @@ export function Totals({ overview: { totals, statuses }, scope }: { overview: Ov
     {
       name: "Cache reads missed (estimate)",
       figure: formatEstimate(totals.missedTokens),
-      note: `tokens that better markers would have read: ${formatEstimatedUsd(totals.missedUsd, unpriced)}`,
+      note: `tokens that better markers would read, saving ${formatEstimatedUsd(totals.missedUsd, unpriced)}`,
       href: buildListHref({ ...scope, sort: "cost", sideCalls: "show" }),
     },
   ];

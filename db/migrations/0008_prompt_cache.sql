@@ -58,7 +58,10 @@ UPDATE "session_requests" held SET
 FROM "requests" stored WHERE stored."id" = held."request_id";--> statement-breakpoint
 INSERT INTO "session_starts" ("session_id", "pool", "started_at", "key", "request_id")
 SELECT "id",
-	encode(sha256(convert_to(json_build_array("sample" OR "synthetic", array(SELECT unnest("tags") COLLATE "C" ORDER BY 1), "model")::text, 'UTF8')), 'base64'),
+	encode(sha256(convert_to(json_build_array(
+		array(SELECT unnest("tags") COLLATE "C" ORDER BY 1), "model", "synthetic",
+		CASE WHEN "sample" THEN (SELECT "import_id" FROM "requests" WHERE "requests"."id" = "request_id") END
+	)::text, 'UTF8')), 'base64'),
 	"used_cache_at", "key", "request_id"
 FROM "sessions", LATERAL (
 	SELECT "used_cache_at", "key", "request_id", "model" FROM "session_requests"

@@ -2,7 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import { isAnyOf } from "@/db/bulk";
 import type { Tx } from "@/db/connection";
 import { sessionStarts } from "@/db/schema/neighbours";
-import { sessionRequests } from "@/db/schema/requests";
+import { requests, sessionRequests } from "@/db/schema/requests";
 import { type Neighbour, sessions } from "@/db/schema/sessions";
 
 /**
@@ -10,7 +10,8 @@ import { type Neighbour, sessions } from "@/db/schema/sessions";
  *
  * Problem: live traffic makes each single-turn call a session, and a clock in `system` shows only between two calls. So a session
  * is examined together with its *neighbours*: the 8 sessions of its *pool* that started just before it. A pool is the sessions
- * with the same set of tags and the same first model, with samples and test runs apart from real traffic.
+ * with the same set of tags and the same first model. Test runs are kept apart from real traffic, and each built-in sample from
+ * all else, as it was played against a cache of its own.
  *
  * Example: A, B and C start in that order, but B's reply is slow and B is uploaded last. C is first summarised with the neighbour
  * A. When B's summary is saved, C is found to have the neighbours B and A now, so it is marked *stale*, and the next pass
@@ -33,7 +34,9 @@ const PLACE_COLUMNS = sql`pool, started_at::text, key`;
 
 /** The rows that `session_starts` should have for these sessions. Migration 0008 has a copy. */
 function selectStarts(sessionIds: string[]): SQL {
-  const poolTraits = sql`json_build_array(sample or synthetic, array(select unnest(tags) collate "C" order by 1), model)`;
+  const sampleImport = sql`case when sample then (select import_id from ${requests} where id = request_id) end`;
+  const sortedTags = sql`array(select unnest(tags) collate "C" order by 1)`;
+  const poolTraits = sql`json_build_array(${sortedTags}, model, synthetic, ${sampleImport})`;
   return sql`select id, encode(sha256(convert_to(${poolTraits}::text, 'UTF8')), 'base64'), used_cache_at, key, request_id
     from ${sessions}, lateral (
       select used_cache_at, key, request_id, model from ${sessionRequests}

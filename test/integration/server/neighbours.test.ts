@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { database } from "@/db/connection";
 import { withExclusiveStoreLock } from "@/db/locks";
+import { groupBy, sumBy } from "@/lib/base/maps";
 import { BUILT_IN_MODELS } from "@/lib/model/models";
 import { listMemoisedRowIds } from "@/lib/server/neighbours/neighbourhoods";
 import { summariseSessions } from "@/lib/server/sessions/analysis-tasks";
@@ -10,6 +11,7 @@ import { listCachedRowIds } from "@/lib/server/sessions/session-cache";
 import { agentLines } from "@/test/support/agent-log";
 import { createMigratedDatabase, POSTGRES_URL, withDatabase } from "@/test/support/database";
 import { judge } from "@/test/support/judge";
+import { sampleLog } from "@/test/support/sample-logs";
 import { startServer, type TestServer } from "@/test/support/server";
 import { clockStamp, RULES, type Service, singleCalls } from "@/test/support/single-calls";
 import { query } from "@/test/support/stored";
@@ -81,7 +83,7 @@ describe.each<[string, Omit<Service, "name" | "calls">]>([
   ["cache_marker_after_varying", { secondsApart: 20, marker: "message" }],
   ["cache_marker_missing", { secondsApart: 20, marker: "none" }],
   ["cache_parallel_writes", { secondsApart: 0 }],
-  ["cache_parallel_writes", { secondsApart: 0.1 }],
+  ["cache_parallel_writes", { secondsApart: 0.08 }],
   ["cache_expired", { secondsApart: 600 }],
 ])("%s between single calls %j", (cause, service) => {
   test.each(Object.keys(DELIVERIES))("has the figures of `check` when they arrive %s", async (delivery) => {
@@ -141,6 +143,15 @@ test("a run of `prefixscope test` is no neighbour of real traffic", async () => 
   record.response.headers = { "request-id": "req_synthetic_1" };
   await postEach([JSON.stringify(record), second], "run");
   await expect.poll(() => get("/api/overview?tag=run"), SOON).toMatchObject({ totals: { sessions: 1, rewrittenTokens: 0 } });
+});
+
+test("each built-in sample has the figures of its own log, although some share a prompt", async () => {
+  const { sessions } = (await server.request("/api/samples", { method: "POST" })).body;
+  for (const [sample, ofSample] of groupBy(sessions, ({ sample }) => sample)) {
+    const { rewrittenTokens } = (await judge(sampleLog(sample))).examination.figures;
+    const views = await Promise.all(ofSample.map(({ id }) => get(`/api/sessions/${id}`)));
+    expect([sample, sumBy(views, ({ cost }) => cost.rewrittenTokens)]).toEqual([sample, rewrittenTokens]);
+  }
 });
 
 test("a long conversation keeps the shared entry alive for the next, although its first request is long past", async () => {
