@@ -57,8 +57,8 @@ function ReplayedBlocks(): ReactNode {
   );
 }
 
-function describeApiReport({ blocks, hasReport, error }: RequestDetail): string | null {
-  if (!hasReport) return error ? null : "Not known: the log has no report, so a block may still have failed";
+function describeApiReport({ blocks, hasReport, error }: RequestDetail, sendsThinking: boolean): string | null {
+  if (!hasReport) return error || !sendsThinking ? null : "Not known: the log has no report, so a block may still have failed";
   const named = blocks.filter(({ reported }) => reported);
   const reasons = [...new Set(named.flatMap((block) => block.reportedReason ?? []))];
   if (named.length === 0) return "No problem with any thinking block";
@@ -76,7 +76,9 @@ function describeBetas(betas: RequestDetail["betas"]): string {
 }
 
 function LoggedDetails({ detail }: { detail: RequestDetail }): ReactNode {
-  const { level = "full", target } = useScreenState().session;
+  const { session, outline, selection } = useScreenState();
+  const { level = "full", target } = session;
+  const sendsThinking = groupBlocksByOutcome(outline, selection.requestIndex).length > 0;
   const { place, url, betas, messageCount, toolCount, mismatchBehavior, link, error, diagnostics, stopReason, billedUsd } =
     detail;
   const { unlogged = [], alsoLogged } = detail;
@@ -89,7 +91,7 @@ function LoggedDetails({ detail }: { detail: RequestDetail }): ReactNode {
         <Fact name="Contains">{`${formatCount(messageCount, "message")}, ${tools}`}</Fact>
         <Fact name="On a mismatch">{mismatchBehavior ? <Code>{mismatchBehavior}</Code> : unset}</Fact>
         <Fact name="The API reported">
-          {target ? "Not used, as the report is about the logged model" : describeApiReport(detail)}
+          {target ? "Not used, as the report is about the logged model" : describeApiReport(detail, sendsThinking)}
         </Fact>
         <Fact name="Beta headers">{level === "full" ? describeBetas(betas) : "Not shared"}</Fact>
         <Fact name="Stop reason">{stopReason}</Fact>
