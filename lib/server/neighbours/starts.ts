@@ -66,9 +66,12 @@ export const PRESENT_NEIGHBOURS: SQL<Neighbour[]> = sql`coalesce(
   (select ${NEIGHBOURS_OF_OWN} from ${sessionStarts} own where own.session_id = sessions.id), '[]'
 )::text`.mapWith((json: string): Neighbour[] => JSON.parse(json));
 
-/** Selects the sessions that have a summary, but one that was computed with other neighbours than they have now. */
+/**
+ * Selects sessions whose summary was computed with other neighbours than they have now. A log of earlier calls can make thousands
+ * stale, so this takes a few hundred at a time, and sessions that have no status yet do not wait behind them all.
+ */
 export const IS_STALE: SQL = sql`${sessions.status} is not null
-  and ${sessions.id} = any(array(select session_id from ${sessionStarts} where is_stale))`;
+  and ${sessions.id} = any(array(select session_id from ${sessionStarts} where is_stale order by session_id limit 300))`;
 
 /** Call this in the commit that creates the sessions, once they have their requests. */
 export async function insertStarts(tx: Tx, sessionIds: string[]): Promise<void> {

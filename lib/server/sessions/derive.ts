@@ -74,8 +74,11 @@ async function deriveInBatches(pending: PendingSession[]): Promise<void> {
   for (const session of pending) if (session.failedAttempts > 0) await deriveBatch([session]);
 }
 
-/** Derives the sessions that are due as it starts. Later ones wait for the next pass, so a pass ends under any traffic. */
-async function deriveDue(isDue: SQL): Promise<void> {
+/**
+ * Derives the sessions that are due as it starts, and returns their number. Later ones wait for the next pass, so a pass ends
+ * under any traffic.
+ */
+async function deriveDue(isDue: SQL): Promise<number> {
   const due = await database()
     .select({ id: sessions.id })
     .from(sessions)
@@ -83,11 +86,14 @@ async function deriveDue(isDue: SQL): Promise<void> {
     .orderBy(sessions.failedAttempts, desc(sessions.activeAt));
   for (const ids of splitIntoBatches(pluck(due, "id"), SESSIONS_PER_CLAIM))
     await deriveInBatches(await claimSessions(ids, isDue));
+  return due.length;
 }
 
 async function runPass(): Promise<void> {
   await deriveDue(IS_UNCLAIMED);
-  await deriveDue(IS_STALE_AND_UNCLAIMED);
+  const staleCount = await deriveDue(IS_STALE_AND_UNCLAIMED);
+  // A pass takes only some of a large backlog of stale sessions.
+  if (staleCount > SESSIONS_PER_CLAIM) void queuePass();
 }
 
 function logFailure(error: unknown): void {

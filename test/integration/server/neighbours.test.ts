@@ -105,6 +105,12 @@ test("a well-cached service gets no cause and no advice, and every read is predi
   expect(figures.tokens).toEqual({});
 });
 
+test("a file whose calls fall between hundreds of stored ones corrects them all", async () => {
+  const lines = singleCalls({ name: "interleaved", calls: 640, secondsApart: 200 });
+  for (const half of [0, 1]) await post(lines.filter((_, index) => index % 2 === half).join(""), "interleaved");
+  await expect.poll(() => loadFigures("interleaved"), { timeout: 60_000 }).toMatchObject({ reads: { agreed: 640, warm: 0 } });
+});
+
 test.runIf(POSTGRES_URL)("two servers that take the calls in turns come to the same figures", async () => {
   const second = await startServer({ database: server.database });
   try {
