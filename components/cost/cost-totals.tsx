@@ -116,7 +116,9 @@ function CacheTotals({ cost }: { cost: CostFigures }): ReactNode {
         kind="estimate"
         figure={formatRoundedEstimate(missedTokens)}
         note={
-          missedTokens === 0 ? "The log shows no missed read" : describePrice(cost.missedUsd, " more than if they had been read")
+          missedTokens === 0
+            ? "No costly marker fault shows in the log"
+            : describePrice(cost.missedUsd, " more than if they had been read")
         }
         formula={formulas.missed}
       />

@@ -80,7 +80,7 @@ export function ShareButton({ sessionId }: { sessionId: string }): ReactNode {
     <Dialog
       wide
       title="Share this session"
-      description="Anyone with the link sees this screen, read-only, without an account."
+      description="Anyone with the link sees this screen, read-only, without an account. A link leaves out cache faults that show only beside other sessions."
       trigger={
         <Button>
           <Share2 />
