@@ -12,6 +12,8 @@ import { formatPointPath, IN_TOOLS, type OpeningBlock } from "./prompt";
 /** An `OpeningBlock` with the text by which it is compared. */
 export interface ComparedBlock extends OpeningBlock {
   text: string;
+  /** `text` split into sentences, once that has been needed. */
+  sentences?: string[];
 }
 
 export interface Divergence {
@@ -40,7 +42,12 @@ export const toComparedBlock = (block: OpeningBlock): ComparedBlock => ({
 });
 
 const listLines = (blocks: ComparedBlock[]): string[] => blocks.flatMap(({ text }) => text.split("\n"));
-const listSentences = (blocks: ComparedBlock[]): string[] => blocks.flatMap(({ text }) => text.split(/\n|(?<=[.!?]) /));
+
+function listSentences(blocks: ComparedBlock[]): string[] {
+  for (const block of blocks) block.sentences ??= block.text.split(/\n|(?<=[.!?]) /);
+  return blocks.flatMap(({ sentences }) => sentences ?? []);
+}
+
 const countCharacters = (texts: string[]): number => sumBy(texts, ({ length }) => length);
 
 /** The share of `after` that `before` has too: its equal sentences, and what the others have in common apart from stamps. */

@@ -9,7 +9,7 @@ import {
   measureSharedText,
   toComparedBlock,
 } from "./divergence";
-import type { PromptPoint } from "./prompt";
+import type { CachePrompt, PromptPoint } from "./prompt";
 import { measurePoint } from "./sizes";
 
 /**
@@ -46,7 +46,13 @@ interface Opener {
   blocks?: ComparedBlock[];
 }
 
-const readBlocks = ({ prompt }: CacheUse): ComparedBlock[] => (prompt.readOpening?.() ?? []).map(toComparedBlock);
+const contextOpenings = new WeakMap<CachePrompt, ComparedBlock[]>();
+
+/** A request that is only context serves several examinations, so its opening is kept for as long as the request is. */
+function readBlocks({ prompt, request }: CacheUse): ComparedBlock[] {
+  const read = (): ComparedBlock[] => (prompt.readOpening?.() ?? []).map(toComparedBlock);
+  return request.isContext ? getOrCreate(contextOpenings, prompt, read) : read();
+}
 
 function getBlocks(opener: Opener): ComparedBlock[] {
   opener.blocks ??= readBlocks(opener.use);
