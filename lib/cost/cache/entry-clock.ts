@@ -30,7 +30,7 @@ export class EntryClock {
 
   /** The longest entry that the request could read, if a pause is bridged with up to `maxPings`. */
   findReadable(use: CacheUse, maxPings: number): SeenEntry | undefined {
-    return use.found.findLast((sighting) => this.isReadable(sighting, use, maxPings));
+    return use.found.findLast((seen) => this.isReadable(seen, use, maxPings));
   }
 
   private isReadable({ entry, state }: SeenEntry, use: CacheUse, maxPings: number): boolean {
@@ -57,7 +57,7 @@ export class EntryClock {
     const readTiming = best && this.timings.get(best.entry);
     const isMarked = (point: PromptPoint): boolean => markersHidden || prompt.markers.some((marker) => marker.point === point);
     for (const [index, { entry, point }] of left.entries()) {
-      const isWarm = entry === read?.entry && !found.some((sighting) => sighting.entry === entry);
+      const isWarm = entry === read?.entry && !found.some((seen) => seen.entry === entry);
       const isOnlyRead = entry === read?.entry && !isMarked(point);
       if (isOnlyRead && !isWarm) continue;
       const earlier = this.timings.get(entry);

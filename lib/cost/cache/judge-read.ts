@@ -33,7 +33,7 @@ export function identifyRead({ found, predicted, counts, prompt }: CacheUse, tok
   // A read that leaves nothing to write ends at the last marker.
   const endsAtLastMarker = counts !== null && countCached(counts) === tokens;
   const possible = fitting.filter(({ point }) => !endsAtLastMarker || point === prompt.markers.at(-1)?.point);
-  return possible.find((sighting) => sighting === predicted) ?? possible.at(-1) ?? null;
+  return possible.find((seen) => seen === predicted) ?? possible.at(-1) ?? null;
 }
 
 /** `read` is the result of `identifyRead`. */
@@ -44,13 +44,13 @@ export function judgeRead(use: CacheUse, read: SeenEntry | null): ReadVerdict {
   const tokens = counts.cacheReadTokens;
   const isUnknownEntry = !read && tokens > (predictedSize?.tokens ?? 0);
   // The model ruled the parent's entry out, for a change or for its distance, and the request read it all the same.
-  const readsRuledOut = inherited.some((sighting) => hasKnownSize(sighting) && sighting.entry.size?.tokens === tokens);
+  const readsRuledOut = inherited.some((seen) => hasKnownSize(seen) && seen.entry.size?.tokens === tokens);
   if (isUnknownEntry && !readsRuledOut) return predicted && !predictedSize ? "not_judged" : "warm";
   if (markersHidden || request.isClearedByServer || request.usage?.batch || !predictedSize) return "not_judged";
   if (read === predicted && (read !== null || tokens === 0)) return "agreed";
   if (read?.state === "expired" || read?.state === "lost") return "warm";
   // Whether these entries were there depends on what the log cannot show: the moment of a reply, or an exact size.
   const mayBeTooShort = read?.state === "too_short" || (tokens === 0 && !isSurelyAboveMinimum(predictedSize, use.prompt));
-  const mayBePending = [read, predicted].some((sighting) => sighting?.state === "pending");
+  const mayBePending = [read, predicted].some((seen) => seen?.state === "pending");
   return mayBeTooShort || mayBePending ? "not_judged" : "disagreed";
 }

@@ -59,7 +59,7 @@ function countRead(
   lifetime: CacheLifetime,
 ): number {
   const logged = request.usage?.first.cacheReadTokens ?? 0;
-  const rank = (sighting: SeenEntry | undefined): number => (sighting ? found.indexOf(sighting) : -1);
+  const rank = (seen: SeenEntry | undefined): number => (seen ? found.indexOf(seen) : -1);
   const warmTokens = request.isSummed ? 0 : Math.max(0, logged - getTokens(baseline.entry));
   const losesWarmTokens = baseline.mayNeedHour && lifetime === "5m";
   if (rank(best) < rank(baseline.entry)) return Math.min(logged, getTokens(best) + (losesWarmTokens ? 0 : warmTokens));

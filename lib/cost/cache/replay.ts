@@ -117,16 +117,18 @@ class CacheModel<Finding> {
     const canInherit = use.markersHidden || prompt.markers.length > 0;
     const matchesUnseen = ({ point }: SeenEntry): boolean =>
       canInherit && (use.markersHidden || point.key === NO_KEY) && point.message < firstChange;
-    use.found = [...prompt.reachable.flatMap((point) => this.sight(point, use)), ...use.inherited.filter(matchesUnseen)];
+    for (const point of prompt.reachable) {
+      const entry = this.entries.get(point.key);
+      if (entry) use.found.push(this.see(entry, point, use));
+    }
+    use.found.push(...use.inherited.filter(matchesUnseen));
     use.found.sort(byLength);
     use.predicted = predictRead(use);
     use.predictedSize = use.predicted ? use.predicted.entry.size : toKnownSize(0);
     return use;
   }
 
-  private sight(point: PromptPoint, { request, prompt }: CacheUse): SeenEntry | [] {
-    const entry = this.entries.get(point.key);
-    if (!entry) return [];
+  private see(entry: CacheEntry, point: PromptPoint, { request, prompt }: CacheUse): SeenEntry {
     const state = readState(entry, prompt, request.startedAt);
     if (state !== "live") return { entry, point, state };
     const isBeforeHourMarker = prompt.markers.some(
@@ -173,11 +175,11 @@ class CacheModel<Finding> {
 
     for (const { point, lifetime } of prompt.markers) {
       if (point === use.read?.point) continue;
-      const sighting = found.find((candidate) => candidate.point === point);
+      const seen = found.find((candidate) => candidate.point === point);
       // Inside the read, a marker pays for no write, so it renews its entry with the lifetime that the entry has.
-      const isRenewed = point.characters <= readEnd && (sighting?.state === "live" || sighting?.state === "outlasted");
-      const isKept = sighting && (isRenewed || sighting.state === "pending");
-      const entry = isKept ? sighting.entry : writeEntry(sighting?.entry, lifetime, request.startedAt);
+      const isRenewed = point.characters <= readEnd && (seen?.state === "live" || seen?.state === "outlasted");
+      const isKept = seen && (isRenewed || seen.state === "pending");
+      const entry = isKept ? seen.entry : writeEntry(seen?.entry, lifetime, request.startedAt);
       if (point.characters > readEnd && lifetime === "1h") entry.lifetime = lifetime;
       renewEntry(entry, request.startedAt);
       this.entries.set(point.key, entry);

@@ -46,15 +46,15 @@ interface Claim<Finding> {
 }
 
 /** The size of the longest entry that is sure to have existed, or else 0. */
-function countLongest(sightings: SeenEntry[], { prompt }: CacheUse): number {
-  const sizes = sightings.flatMap(({ entry: { size } }) => (size && isSurelyAboveMinimum(size, prompt) ? size.tokens : []));
+function countLongest(seenEntries: SeenEntry[], { prompt }: CacheUse): number {
+  const sizes = seenEntries.flatMap(({ entry: { size } }) => (size && isSurelyAboveMinimum(size, prompt) ? size.tokens : []));
   return Math.max(0, ...sizes);
 }
 
 /** Leaves out the entries that lie inside the request's read. Their sizes can be estimates that are larger than the read. */
-function selectUnread(sightings: SeenEntry[], { found, read }: CacheUse): SeenEntry[] {
+function selectUnread(seenEntries: SeenEntry[], { found, read }: CacheUse): SeenEntry[] {
   const inRead = found.filter(({ point }) => point.characters <= (read?.point.characters ?? 0));
-  return sightings.filter(({ entry }) => !inRead.some((sighting) => sighting.entry === entry));
+  return seenEntries.filter(({ entry }) => !inRead.some((seen) => seen.entry === entry));
 }
 
 /** What the parent left cached. A server tool's sum gives no size. */
@@ -63,9 +63,9 @@ export function countLeftByParent({ parent }: CacheUse): number {
 }
 
 /** Where an entry of the parent would end in this prompt if nothing had been changed, and whether a marker would find it there. */
-function locateInherited(sighting: SeenEntry, use: CacheUse): "within_reach" | "too_far_back" | "after_last_marker" {
+function locateInherited(seen: SeenEntry, use: CacheUse): "within_reach" | "too_far_back" | "after_last_marker" {
   const { prompt, parent, markersHidden, found } = use;
-  const { point, entry } = sighting;
+  const { point, entry } = seen;
   const isFound = found.some((candidate) => candidate.entry === entry);
   const hasSetupMarker = prompt.markers.some(({ point: { message } }) => message < 0 && message >= point.message);
   if (isFound || hasSetupMarker || markersHidden || !parent || parent.markersHidden) return "within_reach";
@@ -93,15 +93,15 @@ function listClaims<Finding>(use: CacheUse<Finding>): Claim<Finding>[] {
   const found = selectUnread(use.found, use);
   const inherited = selectUnread(use.inherited, use);
   const firstChange = findFirstChange(request);
-  const measureLongest = (sightings: SeenEntry[]): number => countLongest(sightings, use);
+  const measureLongest = (seenEntries: SeenEntry[]): number => countLongest(seenEntries, use);
   const selectFound = (...states: EntryState[]): SeenEntry[] => found.filter(({ state }) => states.includes(state));
   const selectInherited = (...states: EntryState[]): SeenEntry[] => inherited.filter(({ state }) => states.includes(state));
   const alive = selectInherited("live", "lost");
   const selectAlive = (place: ReturnType<typeof locateInherited>): SeenEntry[] =>
-    alive.filter((sighting) => locateInherited(sighting, use) === place);
-  const claimForFault = (cause: CacheFaultName, sightings: SeenEntry[]): Claim<Finding> => {
-    const upTo = measureLongest(sightings);
-    const site = { cause, use, belongsAt: sightings.at(-1)?.point ?? null, prefixTokens: upTo };
+    alive.filter((seen) => locateInherited(seen, use) === place);
+  const claimForFault = (cause: CacheFaultName, seenEntries: SeenEntry[]): Claim<Finding> => {
+    const upTo = measureLongest(seenEntries);
+    const site = { cause, use, belongsAt: seenEntries.at(-1)?.point ?? null, prefixTokens: upTo };
     return { upTo, reason: { reason: cause, label: CACHE_FAULTS[cause], site } };
   };
 

@@ -149,8 +149,9 @@ export class SharedPrefixes {
       (measurePoint(use, point)?.tokens ?? 0) >= (use.prompt.minimum ?? 0);
     const setupEnd = findSetupEnd(use);
     const messageEnd = findMessageEnd(use);
-    const ends = [setupEnd, messageEnd].filter(isWorthTrying);
     const hasLongMessage = messageEnd && messageEnd.characters - (setupEnd?.characters ?? 0) >= MIN_SHARED_IN_MESSAGE;
+    // A short first message after a shared setup cannot share enough, which spares most conversations any parsing.
+    const ends = [setupEnd, hasLongMessage || !same ? messageEnd : undefined].filter(isWorthTrying);
     const opener = { use };
     this.current = opener;
     const recent = (this.openers.get(use.request.model) ?? []).filter((other) => isRecent(other.use, use));
