@@ -15,7 +15,9 @@ const STATUS = Object.values(STATUS_LABELS).join("|");
 const CSV_HEADINGS = [
   "From,To,Broken \\(%\\)",
   "Cause,Fingerprint,Severity",
-  "Cause,Turns,Tokens",
+  "Cause,(?:Has a finding,)?Turns,Tokens",
+  "Input,Tokens",
+  "Lifetime,Basis",
   "Turn,Model,Effort,Output tokens",
   "Model,Effort,Measure",
   "Effort,Loss,Extra tokens",

@@ -87,6 +87,10 @@ function orderChanges<Finding>(request: MeteredRequest<Finding>): [RewriteReason
   return cacheOnlyChange.from > edit.from && !cacheOnlyChange.isDoubtful ? [edit, cacheOnlyChange] : [edit];
 }
 
+/** For sharing a known total out. "Unexplained" accuses something outside the log, so it needs an entry that surely existed. */
+const estimateLongest = (seenEntries: SeenEntry[]): number =>
+  Math.max(0, ...seenEntries.map(({ entry }) => entry.size?.tokens ?? 0));
+
 /** The claims in order of precedence. A claim gets the tokens up to its end that no earlier claim took. */
 function listClaims<Finding>(use: CacheUse<Finding>): Claim<Finding>[] {
   const { request } = use;
@@ -114,8 +118,8 @@ function listClaims<Finding>(use: CacheUse<Finding>): Claim<Finding>[] {
   const beforeLater = wouldBeRead.filter(({ point }) => point.message < (later?.from ?? Infinity));
   return [
     { upTo: measureLongest(readable.filter(({ point }) => point.message < firstChange)), reason: unexplained },
-    { upTo: measureLongest(beforeLater), reason: earlier ?? unexplained },
-    { upTo: measureLongest(wouldBeRead), reason: later ?? earlier ?? unexplained },
+    { upTo: earlier ? estimateLongest(beforeLater) : measureLongest(beforeLater), reason: earlier ?? unexplained },
+    { upTo: later ? estimateLongest(wouldBeRead) : 0, reason: later ?? unexplained },
     request.usage?.batch
       ? { upTo: measureLongest(selectFound("pending")), reason: unexplained }
       : claimForFault("cache_parallel_writes", selectFound("pending")),

@@ -36,13 +36,13 @@ test.each([
 });
 
 test("every chart's CSV is recognised", () => {
-  const charts = readdirSync("components", { recursive: true, encoding: "utf8" })
-    .filter((name) => name.endsWith(".tsx"))
-    .map((name) => readFileSync(`components/${name}`, "utf8"))
-    .filter((source) => source.includes("csvName="));
-  const headings = charts.flatMap(
+  const sources = readdirSync("components", { recursive: true, encoding: "utf8" })
+    .filter((name) => /\.tsx?$/.test(name))
+    .map((name) => readFileSync(`components/${name}`, "utf8"));
+  const charts = sources.filter((source) => source.includes("csvName="));
+  const headings = sources.flatMap(
     (source) =>
-      /columns: \[((?:"[^"]*",? ?)+)/
+      /columns: \[\s*((?:"[^"]*",?\s*)+)/
         .exec(source)?.[1]
         .match(/[^",\s][^"]*/g)
         .join() ?? [],
