@@ -72,7 +72,10 @@ export function computeReadPercent({ read, written, uncached }: CacheFigures["to
 export const WORTHWHILE_SHARE = 0.1;
 
 const HOW_TO_CHANGE: Record<LifetimeAdvice["policy"], [subject: string, how: string]> = {
-  "5m": ["A lifetime of 5 minutes", 'Leave "ttl" out of every marker.'],
+  "5m": [
+    "A lifetime of 5 minutes",
+    'Leave "ttl" out of every marker, unless calls outside this traffic read its entries after a longer pause.',
+  ],
   "1h": ["A lifetime of 1 hour", 'Set "ttl": "1h" on every marker.'],
   keep_alive: [
     "A lifetime of 5 minutes with keep-alive pings",
