@@ -27,6 +27,8 @@ export interface MeteredRequest<Finding = unknown> {
   isTurn: boolean;
   /** The request has `max_tokens: 0`, so it only writes or renews the cache. */
   isWarmUp: boolean;
+  /** The simulator of `prefixscope test` answered, so the counts and times are made up. */
+  isSimulated: boolean;
   /** The request is not the log's own, and only shared its cache. Nothing is charged to it. */
   isContext: boolean;
   models: ModelTable;

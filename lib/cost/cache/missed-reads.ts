@@ -141,6 +141,8 @@ function listCandidates<Finding>(uses: CacheUse<Finding>[], countRewritten: (use
   const missedTokens = new Map<CacheUse | null, number>();
 
   function findCandidate(use: CacheUse, counts: TokenCounts, accounted: number): Candidate | null {
+    // Whether an agent should start to use the cache depends on real sizes and pauses, which a test run does not have.
+    if (use.request.isSimulated && use.prompt.markers.length === 0) return null;
     const idle = explainIdleMarkers(use);
     if (idle === "no_effect") return idleMarkers.assess(use, "cache_marker_ignored");
     if (!idle && use.prompt.markers.length > 0 && countCached(counts) === 0) return null;

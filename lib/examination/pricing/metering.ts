@@ -65,6 +65,7 @@ export function meterConversation(
       logged: exchange.logged,
       isTurn: exchange.kind === "turn",
       isWarmUp: exchange.kind === "warm_up",
+      isSimulated: exchange.answeredBy === "simulator",
       isContext: false,
       models,
       model: judgement.model,

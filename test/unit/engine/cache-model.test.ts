@@ -265,6 +265,15 @@ describe("lifetimes", () => {
   });
 });
 
+test.each([
+  ["req_011", ["cache_marker_missing"]],
+  ["req_synthetic_011", []],
+])("an agent without markers is told so only about real calls: %s", async (id, causes) => {
+  const agent = new Agent().turns(4, { usage: { input_tokens: 5000, output_tokens: 10 } });
+  for (const { response } of agent.log.records) response.headers = { "request-id": id };
+  expect((await judge(agent)).remarks).toEqual(causes);
+});
+
 describe("what is printed", () => {
   test("a well-cached log gets two lines and no advice", async () => {
     expect(formatCache((await judge(warm())).report)).toEqual([
