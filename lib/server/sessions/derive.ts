@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { desc, gt, lt, or, type SQL } from "drizzle-orm";
+import { desc, gt, isNull, lt, or, type SQL } from "drizzle-orm";
 import { splitIntoBatches } from "@/db/bulk";
 import { database } from "@/db/connection";
 import { withExclusiveStoreLock } from "@/db/locks";
@@ -134,7 +134,8 @@ async function hasSession(condition: SQL): Promise<boolean> {
 /** Call it before reading summaries. It expires outdated ones, and gives the pending sessions up to a second to be derived. */
 export async function catchUp(): Promise<void> {
   await expireOutdated();
-  const hasWork = (await hasSession(IS_UNCLAIMED)) || (await hasSession(IS_STALE_AND_UNCLAIMED));
+  // A claimed session counts too: if it grew while a pass held it, that pass drops its summary, and only the next one makes it.
+  const hasWork = (await hasSession(isNull(sessions.status))) || (await hasSession(IS_STALE_AND_UNCLAIMED));
   await waitAtMost(PAGE_WAIT_MS, hasWork ? queuePass() : getRuntime().analysisPasses.running);
 }
 
