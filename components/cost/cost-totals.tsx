@@ -7,7 +7,7 @@ import { joinClasses } from "@/components/ui/classes";
 import { Dialog } from "@/components/ui/dialog";
 import { formatApproximate, formatCount, formatDollars, formatInteger } from "@/lib/base/words";
 import type { CostFigures, Formula } from "@/lib/cost/figures";
-import { getRewriteBasis } from "@/lib/view/cache/log-text";
+import { getRewriteBasis } from "@/lib/cost/figures";
 import { formatBill } from "@/lib/view/cost-text";
 
 interface TotalProps {

@@ -2,9 +2,9 @@ import type { ReactNode } from "react";
 import { BarRow } from "@/components/charts/bar-row";
 import { ChartFrame } from "@/components/charts/chart-frame";
 import { Notice } from "@/components/ui/notice";
+import { createDollarFormat } from "@/lib/base/words";
 import { type LifetimeAdvice, POLICY_LABELS, type PolicyRow } from "@/lib/cost/cache-figures";
 import type { Formula } from "@/lib/cost/figures";
-import { createDollarFormat } from "@/lib/view/cost-text";
 import { buildLifetimeBars } from "@/lib/view/lifetime-bars";
 import { NoBars } from "./plot";
 

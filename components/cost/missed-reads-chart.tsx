@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { BarRow } from "@/components/charts/bar-row";
 import { ChartFrame } from "@/components/charts/chart-frame";
+import { createDollarFormat } from "@/lib/base/words";
 import type { CostFigures } from "@/lib/cost/figures";
-import { createDollarFormat } from "@/lib/view/cost-text";
 import { CauseFigures, CauseLabel, TotalRow } from "./cause-rows";
 
 const USD = "Saving, USD (est.)";

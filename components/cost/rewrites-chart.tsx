@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { BarRow } from "@/components/charts/bar-row";
 import { ChartFrame } from "@/components/charts/chart-frame";
+import { createDollarFormat } from "@/lib/base/words";
 import type { CostFigures, RewriteRow } from "@/lib/cost/figures";
-import { getRewriteBasis } from "@/lib/view/cache/log-text";
-import { createDollarFormat } from "@/lib/view/cost-text";
+import { getRewriteBasis } from "@/lib/cost/figures";
 import { CauseFigures, CauseLabel, TotalRow } from "./cause-rows";
 
 const USD = "Waste, USD";

@@ -137,3 +137,7 @@ export function addUsd(sum: number | null, usd: number | null): number | null {
 export function sumWaste(charges: Pick<Charges, "extraOutputUsd" | "rewriteUsd" | "missedUsd">): number {
   return (charges.extraOutputUsd ?? 0) + (charges.rewriteUsd ?? 0) + (charges.missedUsd ?? 0);
 }
+
+/** A rewrite is measured from usage, unless it rests on another conversation's entry whose size no usage gave. */
+export const getRewriteBasis = ({ rewrites }: Pick<CostFigures, "rewrites">): "measured" | "partly estimated" =>
+  rewrites.some(({ estimated }) => estimated) ? "partly estimated" : "measured";

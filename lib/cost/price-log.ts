@@ -160,7 +160,7 @@ export function sumCosts<Finding>(
   const baselineOutputTokens = outputTokens - extraOutputTokens;
   const allEstimates = estimates.flatMap(({ paid, ifEnforced }) => [paid, ifEnforced]);
   // A priced log with no waste wasted $0, which is different from an unknown amount.
-  const sumWaste = (rows: { usd: number | null }[]): number | null =>
+  const sumRowsUsd = (rows: { usd: number | null }[]): number | null =>
     rows.length === 0 && billed !== null ? 0 : rows.map((row) => row.usd).reduce(addUsd, null);
   const figures = {
     billedUsd: billed,
@@ -171,9 +171,9 @@ export function sumCosts<Finding>(
     extraOutputTokensIfEnforced: sumBy(estimates, ({ ifEnforced }) => ifEnforced.tokens),
     extraOutputUsd: byEffort.map((row) => row.extraOutputUsd).reduce(addUsd, null),
     rewrittenTokens: sumBy(cache.rewriteRows, (row) => row.tokens),
-    rewriteUsd: sumWaste(cache.rewriteRows),
+    rewriteUsd: sumRowsUsd(cache.rewriteRows),
     missedTokens: sumBy(cache.figures.missed, (row) => row.tokens),
-    missedUsd: sumWaste(cache.figures.missed),
+    missedUsd: sumRowsUsd(cache.figures.missed),
     lossTurns: sumBy(estimates, ({ paid }) => paid.lossTurns),
     baselineOutputTokens,
     byEffort,

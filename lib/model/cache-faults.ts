@@ -30,9 +30,8 @@ export interface CacheFaultDetail {
   markers: (PromptPlace & { lifetime: CacheLifetime; automatic: boolean })[];
   /** Where a marker belongs. Null if that is on the newest message, or if the fix is no marker. */
   belongsAt: PromptPlace | null;
-  /** The last block of `tools` and `system`, and the last block of the prompt. */
+  /** The last block of `tools` and `system`. */
   setupEnd: PromptPlace | null;
-  end: PromptPlace;
   /** Some request that shows the fault continues a conversation, so its prompt grows from call to call. */
   inConversation: boolean;
   /** The size of the prefix that the fault is about, which may be an estimate. */

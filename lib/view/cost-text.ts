@@ -41,13 +41,3 @@ export function formatWaste(waste: Waste): string {
   const text = formatPricedUsd(sumWaste(waste), waste.unpriced);
   return waste.extraOutputTokens + waste.missedTokens > 0 && text.startsWith("$") ? `≈ ${text}` : text;
 }
-
-/**
- * Returns a format for sums that are compared or added up. All get the same number of decimals: four if any is under a dollar,
- * or else $0.0135 and $0.0086 would both read "$0.01".
- */
-export function createDollarFormat(amounts: (number | null)[]): (usd: number) => string {
-  const hasSmallSum = amounts.some((usd) => usd !== null && usd > 0 && usd < 1);
-  const minimumFractionDigits = hasSmallSum ? 4 : 2;
-  return (usd) => usd.toLocaleString("en-US", { style: "currency", currency: "USD", minimumFractionDigits });
-}

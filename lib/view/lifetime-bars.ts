@@ -1,6 +1,5 @@
-import { formatCount } from "@/lib/base/words";
+import { createDollarFormat, formatCount } from "@/lib/base/words";
 import { POLICY_LABELS, type Policy, type PolicyRow } from "@/lib/cost/cache-figures";
-import { createDollarFormat } from "./cost-text";
 
 export interface LifetimeBar {
   policy: Policy;

@@ -2,7 +2,7 @@ import type { CacheFaultDetail, PromptPlace } from "@/lib/model/cache-faults";
 import { MAX_MARKERS } from "@/lib/model/cache-rules";
 import { identifyClient } from "../client";
 import type { FixStep } from "../fix-steps";
-import type { Subject } from "../rule";
+import type { Remedy, Subject } from "../rule";
 
 /**
  * Plans where a fix puts cache markers. Moving a marker never affects thinking, but the API refuses a request with more than four
@@ -60,4 +60,14 @@ export function describeMovingMarker(subject: FaultSubject): string {
   return canMarkAutomatically(subject)
     ? "set top-level cache_control, which marks the last block of every request."
     : `on every request, put ${nameMarker(subject)} at the end of the newest message, and take it off the older ones.`;
+}
+
+/** The fix for a prompt that repeats unmarked: a marker at `place`, and in a conversation one that follows the newest message. */
+export function markWhatRepeats(subject: FaultSubject, place: PromptPlace | null): Remedy {
+  const { inConversation } = subject.detail;
+  const sentences = [
+    place && `Put ${nameMarker(subject)} at the end of the part that the calls share.`,
+    inConversation && `Cache each conversation as it grows: ${describeMovingMarker(subject)}`,
+  ];
+  return { advice: sentences.filter(Boolean).join(" "), steps: addMarkers(subject, place, { newest: inConversation }) };
 }

@@ -1,6 +1,6 @@
-import { formatApproximate, formatCount, formatDollars, formatInteger } from "@/lib/base/words";
+import { createDollarFormat, formatApproximate, formatCount, formatDollars, formatInteger } from "@/lib/base/words";
 import { type CacheFigures, type MissedRow, POLICY_LABELS } from "@/lib/cost/cache-figures";
-import type { RewriteRow } from "@/lib/cost/figures";
+import { getRewriteBasis, type RewriteRow } from "@/lib/cost/figures";
 import type { Report } from "@/lib/report/report-types";
 
 /** Formats what `check` prints about the prompt cache. A well-cached log gets two lines, and a log without the cache none. */
@@ -30,7 +30,7 @@ function formatRewrite({ reason, advice, apiReasons, turns, tokens, estimated, u
 
 function formatRewrites({ rewrittenTokens, rewriteUsd, rewrites }: Report["cost"]): string[] {
   if (rewrittenTokens === 0) return [];
-  const basis = rewrites.some(({ estimated }) => estimated) ? "partly estimated" : "measured";
+  const basis = getRewriteBasis({ rewrites });
   return [
     `Cache rewrites: ${formatInteger(rewrittenTokens)} tokens${formatPrice(rewriteUsd)} (${basis}).`,
     ...rewrites.flatMap(formatRewrite),
@@ -55,12 +55,10 @@ function formatApiReasons({ cost, cache }: Report): string[] {
   return others.length > 0 ? [`The API's cache_miss_reason: ${list}.`] : [];
 }
 
-/** Small sums get more digits, or four prices that differ by half would all read "$0.01". */
 function formatPolicies({ policies, advice, tokens }: CacheFigures): string[] {
   const priced = policies.flatMap(({ inputUsd, ...row }) => (inputUsd === null ? [] : { inputUsd, ...row }));
   if (priced.length < 2 || tokens.read + tokens.written === 0) return [];
-  const formatUsd = (usd: number): string =>
-    priced.some(({ inputUsd }) => inputUsd < 1) ? `$${usd.toFixed(4)}` : formatDollars(usd);
+  const formatUsd = createDollarFormat(priced.map(({ inputUsd }) => inputUsd));
   const prices = priced.map(({ policy, inputUsd, pings }) => {
     const count = pings ? ` (${formatCount(pings, "ping")})` : "";
     return `${POLICY_LABELS[policy].toLowerCase()} ${formatUsd(inputUsd)}${count}`;

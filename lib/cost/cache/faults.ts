@@ -29,7 +29,7 @@ export function getFaultKey({ cause, belongsAt }: FaultSite): string {
 /** What a cause's file needs in order to write its sentences and its fix. */
 export function describeFault({ sites }: CacheFault): CacheFaultDetail {
   const [{ use, belongsAt, divergence, prefixTokens }] = sites;
-  const { markers, opening, end, minimum, canPing } = use.prompt;
+  const { markers, opening, minimum, canPing } = use.prompt;
   const setupEnd = opening.findLast(({ message }) => message < 0);
   const toPlace = (point: PromptPoint): { path: string; position: number } => ({
     path: formatPointPath(point),
@@ -40,7 +40,6 @@ export function describeFault({ sites }: CacheFault): CacheFaultDetail {
     markers: markers.map(({ point, lifetime, automatic }) => ({ ...toPlace(point), lifetime, automatic })),
     belongsAt: belongsAt && toPlace(belongsAt),
     setupEnd: setupEnd ? toPlace(setupEnd) : null,
-    end: toPlace(end),
     inConversation: sites.some((site) => site.use.parent !== null),
     prefixTokens,
     minimum,

@@ -43,6 +43,12 @@ function readState({ size, lifetime, usedAt, isLost }: CacheEntry, { minimum }: 
   return isLost ? "lost" : "live";
 }
 
+/** A request may be unable to read an entry that is alive. `isBeforeHourMarker`: it has a one-hour marker after the entry. */
+function refineLiveState(entry: CacheEntry, request: MeteredRequest, isBeforeHourMarker: boolean): EntryState {
+  if (entry.lifetime === "5m" && isBeforeHourMarker) return "outlasted";
+  return mayBeUnready(entry.writtenAt, request) ? "pending" : "live";
+}
+
 const byLength = (a: PlacedEntry, b: PlacedEntry): number => a.point.characters - b.point.characters;
 
 /** The state in which the request would find an entry of its parent, if it had changed nothing. */
@@ -52,9 +58,8 @@ function readInheritedState({ entry, point }: PlacedEntry, parent: CacheUse, use
   if (state !== "live" || point.key === NO_KEY) return state;
   const position = findInheritedPosition(point, use);
   const isBeforeHourMarker = prompt.markers.some((marker) => marker.lifetime === "1h" && marker.point.position > position);
-  if (entry.lifetime === "5m" && isBeforeHourMarker) return "outlasted";
-  // The entry had expired, and another call has just written it again.
-  return mayBeUnready(entry.writtenAt, request) ? "pending" : "live";
+  // The parent's entry is pending only if it had expired, and another call has just written it again.
+  return refineLiveState(entry, request, isBeforeHourMarker);
 }
 
 function listInherited(parent: CacheUse, use: CacheUse): SeenEntry[] {
@@ -134,8 +139,7 @@ class CacheModel<Finding> {
     const isBeforeHourMarker = prompt.markers.some(
       ({ lifetime, point: marked }) => lifetime === "1h" && marked.characters > point.characters,
     );
-    if (entry.lifetime === "5m" && isBeforeHourMarker) return { entry, point, state: "outlasted" };
-    return { entry, point, state: mayBeUnready(entry.writtenAt, request) ? "pending" : "live" };
+    return { entry, point, state: refineLiveState(entry, request, isBeforeHourMarker) };
   }
 
   /** For a read of something that the log did not write: adds an entry at the point whose estimated size is nearest. */

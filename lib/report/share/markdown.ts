@@ -1,13 +1,14 @@
 import { STATUS_LABELS } from "@/lib/base/vocabulary";
 import { capitalise, formatApproximate, formatCount, formatDollars, formatInteger, toExcerpt } from "@/lib/base/words";
 import type { CostFigures } from "@/lib/cost/figures";
+import { getRewriteBasis } from "@/lib/cost/figures";
 import { isCacheFault } from "@/lib/model/cache-faults";
 import type { FindingView, ShownChange } from "@/lib/protocol/results";
 import type { SessionDigest } from "@/lib/protocol/session-digest";
 import type { SessionView } from "@/lib/protocol/session-view";
 import { LEVEL_MEANINGS } from "@/lib/protocol/share-levels";
 import { describeCacheCharges } from "@/lib/view/cache/findings";
-import { describeCacheReads, getRewriteBasis, isOnlyAboutCache, usesCache } from "@/lib/view/cache/log-text";
+import { describeCacheReads, isOnlyAboutCache, usesCache } from "@/lib/view/cache/log-text";
 import { describeMissingCosts, hasUsage } from "@/lib/view/cost-text";
 import { findDigestChanges } from "@/lib/view/diff-sides";
 import { makeFence } from "@/lib/view/fence";

@@ -1,15 +1,10 @@
 import { formatCount, formatInteger } from "@/lib/base/words";
 import type { CacheFigures, CacheReads } from "@/lib/cost/cache-figures";
-import type { CostFigures } from "@/lib/cost/figures";
 import type { SessionView } from "@/lib/protocol/session-view";
 
 /** What the screen and the Markdown summary say about the prompt cache over a whole session. */
 
 export const usesCache = ({ tokens }: CacheFigures): boolean => tokens.read + tokens.written > 0;
-
-/** A rewrite is measured from usage, unless it rests on another conversation's entry whose size no usage gave. */
-export const getRewriteBasis = ({ rewrites }: Pick<CostFigures, "rewrites">): "measured" | "partly estimated" =>
-  rewrites.some(({ estimated }) => estimated) ? "partly estimated" : "measured";
 
 /** Whether a session has nothing to show but the cache: it uses the cache or misuses it, and sends no thinking back. */
 export function isOnlyAboutCache({ cost, blocks }: Pick<SessionView, "cost" | "blocks">): boolean {
